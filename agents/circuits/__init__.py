@@ -1,0 +1,1 @@
+"""Circuits as data, and the simulators that run them."""

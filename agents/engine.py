@@ -1,0 +1,139 @@
+"""The few operations that differ between TensorFlow and JAX. All else uses `keras.ops`.
+
+A tree is any nesting of dicts, tuples and named tuples whose leaves are tensors.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import keras
+import numpy as np
+
+Tensor = Any
+Tree = Any
+
+NAME: str = keras.backend.backend()
+map_tree = keras.tree.map_structure
+
+if NAME == "jax":
+    import jax
+
+    # TF32 keeps three digits, too few for a state vector.
+    jax.config.update("jax_default_matmul_precision", "highest")
+else:
+    import tensorflow as tf
+
+    tf.config.experimental.enable_tensor_float_32_execution(False)
+
+
+def version() -> str:
+    return str(jax.__version__ if NAME == "jax" else tf.__version__)
+
+
+def allow_dtype(dtype: str) -> None:
+    """Call before computing in `dtype`."""
+    if NAME == "jax" and dtype == "float64":
+        jax.config.update("jax_enable_x64", True)
+
+
+def gpus() -> list[str]:
+    """The model names of the GPUs that the engine can use."""
+    if NAME == "jax":
+        return [device.device_kind for device in jax.devices() if device.platform == "gpu"]
+    details = map(tf.config.experimental.get_device_details, tf.config.list_physical_devices("GPU"))
+    return [detail.get("device_name", "GPU") for detail in details]
+
+
+def compiled(function: Callable[..., Tree]) -> Callable[..., Tree]:
+    """Turn a function of trees into one XLA call, compiled once for each set of shapes."""
+    if NAME == "jax":
+        return jax.jit(function)
+    return tf.function(function, jit_compile=True, autograph=False)
+
+
+def to_numpy(tree: Tree) -> Tree:
+    return map_tree(np.asarray, tree)
+
+
+def to_tensors(tree: Tree) -> Tree:
+    return map_tree(jax.numpy.asarray if NAME == "jax" else tf.convert_to_tensor, tree)
+
+
+def gradient(function: Callable[[Tree], tuple[Tensor, Tree]], at: Tree) -> tuple[Tree, Tree]:
+    """For `function(at) -> (scalar, extras)`, the scalar's gradient and the extras."""
+    if NAME == "jax":
+        return jax.grad(function, has_aux=True)(at)
+    with tf.GradientTape() as tape:
+        tape.watch(at)
+        value, extras = function(at)
+    # A gather's gradient comes back sparse, and an unused input's as None.
+    return to_tensors(tape.gradient(value, at, unconnected_gradients="zero")), extras
+
+
+def with_gradient(
+    forward: Callable[..., tuple[Tensor, Tree]],
+    backward: Callable[[Tree, Tensor], tuple[Tensor, ...]],
+) -> Callable[..., Tensor]:
+    """A function of tensors with a hand-written gradient.
+
+    `forward(*inputs) -> (output, saved)`; `backward(saved, output_gradient)` gives one gradient
+    for each input.
+    """
+    if NAME == "jax":
+        function = jax.custom_vjp(lambda *inputs: forward(*inputs)[0])
+        function.defvjp(forward, backward)
+        return function
+
+    @tf.custom_gradient
+    def differentiable(*inputs: Tensor) -> tuple[Tensor, Callable[[Tensor], Tree]]:
+        output, saved = forward(*inputs)
+        return output, lambda upstream: backward(saved, tf.convert_to_tensor(upstream))
+
+    return differentiable
+
+
+def while_loop(
+    condition: Callable[[Tree], Tensor], body: Callable[[Tree], Tree], carry: Tree
+) -> Tree:
+    """Replace `carry` by `body(carry)` while the condition holds. Not differentiable."""
+    if NAME == "jax":
+        return jax.lax.while_loop(condition, body, carry)
+    return tf.while_loop(condition, lambda carry: [body(carry)], [carry])[0]
+
+
+def scan(
+    body: Callable[[Tree, Tree], tuple[Tree, Tree]], carry: Tree, rows: Tree, reverse: bool = False
+) -> tuple[Tree, Tree]:
+    """Run `body(carry, row) -> (carry, output)` along the leading axis of `rows`.
+
+    Returns the last carry and the stacked outputs. Not differentiable.
+    """
+    if NAME == "jax":
+        return jax.lax.scan(body, carry, rows, reverse=reverse)
+    rows = to_tensors(rows)
+    length = tf.nest.flatten(rows)[0].shape[0]
+    # Tracing the body on its own gives the shapes of its outputs before the loop is built.
+    step = tf.function(body, autograph=False).get_concrete_function(
+        carry, map_tree(lambda leaf: leaf[0], rows)
+    )
+    stacks = map_tree(
+        lambda leaf: tf.zeros((length, *leaf.shape), leaf.dtype), step.structured_outputs[1]
+    )
+
+    def advance(loop: Tree) -> Tree:
+        count, carry, stacks = loop
+        index = length - 1 - count if reverse else count
+        carry, output = step(carry, map_tree(lambda leaf: leaf[index], rows))
+        return count + 1, carry, write_row(stacks, index, output)
+
+    return while_loop(lambda loop: loop[0] < length, advance, (0, carry, stacks))[1:]
+
+
+def write_row(stacks: Tree, index: Tensor, row: Tree) -> Tree:
+    """`stacks` with `row` at position `index` of the leading axis."""
+
+    def write(stack: Tensor, leaf: Tensor) -> Tensor:
+        start = [index] + [keras.ops.zeros_like(index)] * len(leaf.shape)
+        return keras.ops.slice_update(stack, start, leaf[None])
+
+    return map_tree(write, stacks, row)

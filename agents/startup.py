@@ -1,0 +1,21 @@
+"""Choosing the engine. Keras and the frameworks read these variables once, at import."""
+
+import os
+import sys
+
+
+def loaded_engine() -> str | None:
+    """The engine that this process is bound to, if it has loaded one."""
+    keras = sys.modules.get("keras")
+    return None if keras is None else str(keras.backend.backend())
+
+
+def choose_engine(name: str) -> None:
+    """Call before importing `engine`. Has no effect on an engine that is already loaded."""
+    os.environ["KERAS_BACKEND"] = loaded_engine() or name
+    # Without this, Keras on JAX silently returns float32 for float64 input.
+    os.environ.setdefault("KERAS_X64_MODE", "explicit_x64")
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    # GPU servers are shared: take memory on demand unless the user chose otherwise.
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
