@@ -137,3 +137,10 @@ def write_row(stacks: Tree, index: Tensor, row: Tree) -> Tree:
         return keras.ops.slice_update(stack, start, leaf[None])
 
     return map_tree(write, stacks, row)
+
+
+def gather(values: Tensor, indices: Tensor, axis: int = 0) -> Tensor:
+    """`keras.ops.take` for indices known to be in range, without the cost of checking them."""
+    if NAME == "jax":
+        return jax.numpy.take(values, indices, axis=axis, mode="clip")
+    return tf.gather(values, indices, axis=axis)
