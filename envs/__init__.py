@@ -1,1 +1,9 @@
-"""Environments."""
+"""Environments. Importing this package registers ours with Gymnasium."""
+
+import gymnasium
+
+MAZE = "qrltui/Maze-v0"
+CUED_MAZE = "qrltui/CuedMaze-v0"
+
+gymnasium.register(MAZE, f"{__name__}.maze:MazeEnv", max_episode_steps=100)
+gymnasium.register(CUED_MAZE, f"{__name__}.maze:CuedMazeEnv", max_episode_steps=100)

@@ -1,0 +1,138 @@
+"""Classical networks as data, so that they can be counted without a numerical framework."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+Shape = tuple[int, ...]
+
+# (kernel side, stride) of the paper's CNN control.
+CNN_WINDOWS = ((8, 4), (4, 2), (3, 2))
+
+
+@dataclass(frozen=True)
+class Dense:
+    inputs: int
+    outputs: int
+    activation: str = "linear"
+
+    @property
+    def kernel_shape(self) -> Shape:
+        return (self.inputs, self.outputs)
+
+
+@dataclass(frozen=True)
+class Conv:
+    """A convolution with "same" padding."""
+
+    inputs: int
+    outputs: int
+    activation: str
+    side: int = 3
+    stride: int = 1
+
+    @property
+    def kernel_shape(self) -> Shape:
+        return (self.side, self.side, self.inputs, self.outputs)
+
+
+@dataclass(frozen=True)
+class MaxPool:
+    side: int
+
+
+@dataclass(frozen=True)
+class Resize:
+    """Bilinear when it enlarges; a mean over each area when it shrinks."""
+
+    height: int
+    width: int
+
+
+@dataclass(frozen=True)
+class Unflatten:
+    """From a vector in (row, column, channel) order to a picture."""
+
+    height: int
+    width: int
+    channels: int
+
+
+@dataclass(frozen=True)
+class Flatten:
+    """The inverse of `Unflatten`."""
+
+
+Layer = Dense | Conv | MaxPool | Resize | Unflatten | Flatten
+
+
+@dataclass(frozen=True)
+class Network:
+    """Layers from vector to vector. Its weights are `name`/i/kernel and `name`/i/bias."""
+
+    name: str
+    layers: tuple[Layer, ...]
+
+    @property
+    def weight_shapes(self) -> dict[str, Shape]:
+        """In Keras's layout; i counts only the layers that have weights."""
+        weighted = [layer for layer in self.layers if isinstance(layer, Dense | Conv)]
+        shapes = {}
+        for index, layer in enumerate(weighted):
+            shapes[f"{self.name}/{index}/kernel"] = layer.kernel_shape
+            shapes[f"{self.name}/{index}/bias"] = (layer.outputs,)
+        return shapes
+
+    @property
+    def num_parameters(self) -> int:
+        return sum(map(math.prod, self.weight_shapes.values()))
+
+
+def perceptron(sizes: Sequence[int], activation: str, last: str = "linear") -> tuple[Layer, ...]:
+    activations = [activation] * (len(sizes) - 2) + [last]
+    return tuple(
+        Dense(inputs, outputs, name)
+        for (inputs, outputs), name in zip(pairwise(sizes), activations, strict=True)
+    )
+
+
+def conv_encoder(
+    image: Shape, filters: Sequence[int], pool: int, activation: str, outputs: int
+) -> tuple[Layer, ...]:
+    layers: list[Layer] = [Unflatten(*image)]
+    for inputs, count in pairwise([image[2], *filters]):
+        layers += [Conv(inputs, count, activation), MaxPool(pool)]
+    height, width = _shrunk(image, pool ** len(filters))
+    return (*layers, Flatten(), Dense(height * width * filters[-1], outputs))
+
+
+def conv_decoder(
+    image: Shape, filters: Sequence[int], pool: int, activation: str, latent: int
+) -> tuple[Layer, ...]:
+    """At stride 1 a transposed convolution is a convolution with the kernel flipped."""
+    height, width = _shrunk(image, pool ** len(filters))
+    layers: list[Layer] = [
+        Dense(latent, height * width * filters[-1], activation),
+        Unflatten(height, width, filters[-1]),
+    ]
+    for step, (inputs, count) in enumerate(pairwise([filters[-1], *reversed(filters)]), 1):
+        sides = _shrunk(image, pool ** (len(filters) - step))
+        layers += [Conv(inputs, count, activation), Resize(*sides)]
+    return (*layers, Conv(filters[0], image[2], "linear"), Flatten())
+
+
+def cnn_policy(
+    image: Shape, filters: Sequence[int], hidden: Sequence[int], activation: str, actions: int
+) -> tuple[Layer, ...]:
+    convolutions = [
+        Conv(inputs, count, activation, *window)
+        for (inputs, count), window in zip(pairwise([image[2], *filters]), CNN_WINDOWS, strict=True)
+    ]
+    height, width = _shrunk(image, math.prod(stride for _, stride in CNN_WINDOWS))
+    head = perceptron([height * width * filters[-1], *hidden, actions], activation)
+    return (Unflatten(*image), *convolutions, Flatten(), *head)
+
+
+def _shrunk(image: Shape, factor: int) -> tuple[int, int]:
+    return math.ceil(image[0] / factor), math.ceil(image[1] / factor)

@@ -1,0 +1,176 @@
+"""Filling in the agent's settings that follow from the task, and refusing what cannot fit it."""
+
+import math
+from itertools import count, product
+from typing import Any, TypeVar
+
+from qrltui.envs.errors import InputError, did_you_mean
+from qrltui.envs.observations import Part
+from qrltui.envs.settings import Section
+from qrltui.envs.task import Task
+
+from .blueprint import Blueprint
+from .layers import CNN_WINDOWS
+from .settings import AgentSettings, PartSettings
+
+AnySection = TypeVar("AnySection", bound=Section)
+Settings = TypeVar("Settings", bound=AgentSettings)
+
+MOST_WIRES = 40
+PICTURE_LATENT = 6
+
+
+def fit_to_task(settings: Settings, task: Task) -> Settings:
+    """`settings` with every derived value of the agent filled in."""
+    settings = _with_autoencoder(settings, task)
+    _check_wires(settings, task)
+    circuit, wires = settings.circuit, settings.autoencoder.latent
+    if circuit.backend == "qumode":
+        circuit = _fill(circuit, input_scale=0.3, cutoff=_first_cutoff(wires, circuit.squeezing))
+    pretrain = settings.pretrain
+    if pretrain.schedule == "paper":
+        pretrain = _fill(pretrain, epochs=20_000, batch=32 if task.has_image else 16)
+    settings = _change(settings, circuit=circuit, pretrain=pretrain)
+    return _with_sized_control(settings, task) if circuit.backend == "classical" else settings
+
+
+def _fill(section: AnySection, **values: Any) -> AnySection:
+    """`section` with `values` in place of the settings that were not given."""
+    given = section.model_fields_set
+    return _change(section, **{key: value for key, value in values.items() if key not in given})
+
+
+def _change(section: AnySection, **values: Any) -> AnySection:
+    return section.model_copy(update=values)
+
+
+def _with_autoencoder(settings: Settings, task: Task) -> Settings:
+    chosen = _fill(settings.autoencoder, type="conv" if task.has_image else "dense")
+    settings = _change(settings, autoencoder=chosen)
+    names = [part.name for part in task.parts] if len(task.parts) > 1 else []
+    for name in chosen.parts.keys() - set(names):
+        known = f"Its parts are {', '.join(names)}." if names else "It is not a Dict of parts."
+        reason = f"the observation has no part '{name}'.{did_you_mean(name, names)} {known}"
+        raise InputError(reason, "autoencoder.parts")
+    if chosen.type == "conv" and not task.has_image:
+        reason = f"conv needs pictures, and '{settings.env.id}' gives none. Use dense."
+        raise InputError(reason, "autoencoder.type")
+    parts = _share_latent(settings, task)
+    if chosen.type == "pca":
+        chosen = _fill(chosen, mode="frozen")
+    chosen = _fill(chosen, mode="hot" if chosen.pretrained else "joint")
+    types = {part.type for part in parts.values()}
+    if chosen.mode == "joint" and (chosen.pretrained or "pca" in types):
+        reason = "joint starts at random, but this autoencoder comes fitted. Use hot or frozen."
+        raise InputError(reason, "autoencoder.mode")
+    if chosen.mode != "joint" and types == {"none"}:
+        raise InputError("there is no autoencoder to pretrain. Use joint.", "autoencoder.mode")
+    latent = sum(part.latent for part in parts.values())
+    chosen = _change(chosen, latent=latent, parts=parts if names else {})
+    return _change(settings, autoencoder=chosen)
+
+
+def _share_latent(settings: AgentSettings, task: Task) -> dict[str, PartSettings]:
+    """Each part's settings. Parts with no size of their own share what is left of the latent."""
+    chosen = settings.autoencoder
+    parts = {part.name: _part_settings(settings, part) for part in task.parts}
+    unsized = [part for part in task.parts if "latent" not in parts[part.name].model_fields_set]
+    taken = sum(part.latent for part in parts.values() if "latent" in part.model_fields_set)
+    wanted = max(task.num_actions, PICTURE_LATENT if task.has_image else 2, taken + len(unsized))
+    total = chosen.latent if "latent" in chosen.model_fields_set else wanted if unsized else taken
+    if total < taken + len(unsized) or (not unsized and total != taken):
+        raw = any(part.type == "none" for part in parts.values())
+        cause = "the observation goes in uncompressed, as" if raw else "the parts need"
+        reason = f"it is {total}, but {cause} {taken + len(unsized)} values. Leave it unset."
+        raise InputError(reason, "autoencoder.latent")
+    # A category is told apart by one value; the rest goes to the richer parts, largest first.
+    rich = [part for part in unsized if part.kind != "category"] or unsized
+    share, extra = divmod(total - taken - len(unsized), len(rich) or 1)
+    for rank, part in enumerate(sorted(rich, key=lambda part: -part.size)):
+        parts[part.name] = _change(parts[part.name], latent=1 + share + (rank < extra))
+    for part in task.parts:
+        if parts[part.name].type == "pca" and parts[part.name].latent > part.size:
+            reason = f"PCA finds at most {part.size} directions in '{part.name}'. Lower it."
+            raise InputError(reason, "autoencoder.latent")
+    return parts
+
+
+def _part_settings(settings: AgentSettings, part: Part) -> PartSettings:
+    chosen = settings.autoencoder
+    kind = "dense" if chosen.type == "conv" and part.kind != "image" else chosen.type
+    own = chosen.parts.get(part.name, PartSettings())
+    own = _fill(own, type=kind, encoding=settings.circuit.encoding)
+    if own.type == "conv" and part.kind != "image":
+        reason = f"conv needs a picture, and '{part.name}' is none. Use dense."
+        raise InputError(reason, "autoencoder.parts")
+    return _change(own, latent=part.size) if own.type == "none" else own
+
+
+def _check_wires(settings: AgentSettings, task: Task) -> None:
+    backend, wires = settings.circuit.backend, settings.autoencoder.latent
+    is_raw = settings.autoencoder.type == "none"
+    key = "autoencoder.type" if is_raw else "autoencoder.latent"
+    if backend != "classical" and wires < task.num_actions:
+        raise InputError(
+            f"each of the {task.num_actions} actions is read from a wire of its own, and there "
+            f"are only {wires}. Use an autoencoder with --latent {task.num_actions} or more.",
+            key,
+        )
+    if wires > MOST_WIRES and (backend != "classical" or not is_raw):
+        remedy = "Use an autoencoder." if is_raw else f"Use --latent {MOST_WIRES} or less."
+        raise InputError(f"the state of {wires} wires is too big for any memory. {remedy}", key)
+
+
+def _first_cutoff(modes: int, squeezing: float) -> int:
+    """A cutoff with room to learn in, above the one that holds 99.5% of the squeezed vacuum.
+
+    The number of photon pairs in equally squeezed modes is negative binomial.
+    """
+    ratio = math.tanh(squeezing) ** 2
+    chance = held = (1 - ratio) ** (modes / 2)
+    pairs = 0
+    while held < 0.995:
+        chance *= ratio * (pairs + modes / 2) / (pairs + 1)
+        held, pairs = held + chance, pairs + 1
+    return min(64, max(2 * pairs + 4, 8 if modes <= 3 else 6))
+
+
+def _with_sized_control(settings: Settings, task: Task) -> Settings:
+    """Size the classical policy to the least that has as many parameters as the hybrid agent."""
+    chosen = settings.circuit
+    is_cnn = Blueprint(settings, task).is_cnn
+    if is_cnn and "filters" in chosen.model_fields_set and len(chosen.filters) != len(CNN_WINDOWS):
+        raise InputError("the CNN has three convolutions. Give three counts.", "circuit.filters")
+    if {"hidden", "filters" if is_cnn else "hidden"} <= chosen.model_fields_set:
+        return settings
+    wanted = _hybrid_parameters(settings, task)
+
+    def sized(filters: tuple[int, ...], hidden: int) -> Settings:
+        return _change(settings, circuit=_fill(chosen, filters=filters, hidden=(hidden,)))
+
+    def size(candidate: Settings) -> int:
+        return Blueprint(candidate, task).agent_parameters
+
+    def enough(filters: tuple[int, ...], least_hidden: int) -> Settings:
+        # The count is linear in the hidden size.
+        base = size(sized(filters, least_hidden))
+        slope = size(sized(filters, least_hidden + 1)) - base
+        missing = math.ceil((wanted - base) / slope) if slope else 0
+        return sized(filters, least_hidden + max(0, missing))
+
+    if not is_cnn:
+        return enough((), 2)
+    widest = next(n for n in count(2) if n > 7 or size(sized((n, n, n), 8)) >= wanted)
+    candidates = [enough(filters, 8) for filters in product(range(2, widest + 2), repeat=3)]
+    large_enough = [candidate for candidate in candidates if size(candidate) >= wanted]
+    return min(large_enough or candidates, key=lambda candidate: abs(size(candidate) - wanted))
+
+
+def _hybrid_parameters(settings: AgentSettings, task: Task) -> int:
+    chosen = settings.autoencoder
+    if chosen.type == "none" and (task.has_image or chosen.latent > MOST_WIRES):
+        # No circuit takes that many inputs, so the hybrid agent has the usual autoencoder.
+        usual = chosen.model_dump(exclude={"type", "latent", "parts"})
+        settings = _with_autoencoder(_change(settings, autoencoder=type(chosen)(**usual)), task)
+    circuit = _change(settings.circuit, backend=settings.circuit.match)
+    return Blueprint(_change(settings, circuit=circuit), task).agent_parameters

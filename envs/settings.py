@@ -1,0 +1,59 @@
+"""The environment's settings, and the way that every section of settings is declared."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationInfo, field_validator
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _refuse_true_as_a_number(cls, value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation != bool:  # noqa: E721
+            raise ValueError("Input should not be true or false")
+        return value
+
+
+def setting(
+    default: Any, help: str, *, derived: bool = False, per_seed: bool = False, **limits: Any
+) -> Any:
+    """Declare a setting.
+
+    A `derived` one follows from the others unless it is given. A `per_seed` one is a plain number
+    to the compiled step, so runs that differ only in such settings can share that step.
+    """
+    extra: dict[str, JsonValue] = {"derived": derived, "per_seed": per_seed}
+    return Field(default, description=help, json_schema_extra=extra, **limits)
+
+
+class EnvSettings(Section):
+    id: str = setting(
+        "CartPole-v1",
+        "A Gymnasium id with discrete actions, or module:Id for your own.",
+        min_length=1,
+    )
+    max_steps: int = setting(
+        0,
+        "Steps after which an episode is cut off; 0 is no limit. Unset: the environment's own.",
+        derived=True,
+        ge=0,
+        le=10**9,
+    )
+    normalize: bool = setting(True, "Centre and scale observations before the networks see them.")
+    kwargs: dict[str, JsonValue] = setting({}, "Keyword arguments for gymnasium.make.")
+    module_folder: str = setting(
+        "",
+        "Where to look for the module of module:Id. Unset: the current folder, if it is there.",
+        derived=True,
+    )
+    layout: str = setting(
+        "",
+        "Maze: a text file, or rows joined by /, of S start, T target, # wall and . floor.",
+        derived=True,
+    )
+    solid_walls: bool = setting(
+        True, "Maze: walls block the player; otherwise they are only drawn."
+    )
+    random_start: bool = setting(False, "Maze: start each episode in a random free cell.")

@@ -1,0 +1,128 @@
+"""Making an environment from its settings, and what an agent must know about it."""
+
+import sys
+import warnings
+from functools import lru_cache
+from importlib.machinery import PathFinder
+from pathlib import Path
+from typing import Any, Literal
+
+import gymnasium
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from . import CUED_MAZE, MAZE
+from .errors import InputError, did_you_mean
+from .maze import MazeEnv
+from .observations import Flattener, Part
+from .settings import EnvSettings
+from .table import TableEnv
+
+CARTPOLES = ("CartPole-v0", "CartPole-v1")
+MAZES = (MAZE, CUED_MAZE)
+_MAZE_SETTINGS = ("layout", "solid_walls", "random_start")
+
+
+class Task(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    parts: tuple[Part, ...]
+    action_names: tuple[str, ...]
+    stepping: Literal["cartpole", "table", "host"]
+    max_steps: int
+    num_states: int = 0
+    best_return: float | None = None
+
+    @property
+    def num_actions(self) -> int:
+        return len(self.action_names)
+
+    @property
+    def observation_size(self) -> int:
+        return sum(part.size for part in self.parts)
+
+    @property
+    def has_image(self) -> bool:
+        return any(part.kind == "image" for part in self.parts)
+
+
+def plain_id(env_id: str) -> str:
+    """`env_id` without the module prefix that only our own environments can spare."""
+    return env_id.strip().removeprefix(f"{__package__}:")
+
+
+def make_env(settings: EnvSettings, **options: Any) -> gymnasium.Env[Any, Any]:
+    """The Gymnasium environment, with its own time limit if `max_steps` is unset."""
+    keywords: dict[str, Any] = settings.kwargs | options
+    if settings.id in MAZES:
+        keywords = {name: getattr(settings, name) for name in _MAZE_SETTINGS} | keywords
+    if "max_steps" in settings.model_fields_set:
+        keywords["max_episode_steps"] = settings.max_steps or -1
+    if settings.module_folder and settings.module_folder not in sys.path:
+        sys.path.insert(0, settings.module_folder)
+    try:
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            return gymnasium.make(settings.id, disable_env_checker=True, **keywords)
+    except InputError:
+        raise
+    except gymnasium.error.UnregisteredEnv:
+        hint = did_you_mean(settings.id, gymnasium.registry)
+        reason = f"no environment '{settings.id}' is registered.{hint} For your own, use module:Id."
+        raise InputError(reason, "env.id") from None
+    except Exception as error:  # Anything can go wrong in a user's own module.
+        reason = f"cannot make '{settings.id}': {type(error).__name__}: {error}"
+        raise InputError(reason, "env.id") from error
+
+
+def resolve_env(settings: EnvSettings) -> tuple[EnvSettings, Task]:
+    """`settings` with all that was unset filled in, and the task that they describe."""
+    settings = settings.model_copy(update={"id": plain_id(settings.id)})
+    module, has_module, _ = settings.id.partition(":")
+    here = str(Path.cwd())
+    is_here = has_module and PathFinder.find_spec(module.partition(".")[0], [here])
+    if is_here and not settings.module_folder:
+        settings = settings.model_copy(update={"module_folder": here})
+    if settings.id not in MAZES:
+        for name in _MAZE_SETTINGS:
+            if getattr(settings, name) != EnvSettings.model_fields[name].default:
+                reason = f"this is a maze setting, and '{settings.id}' is no maze. Remove it."
+                raise InputError(reason, f"env.{name}")
+    # A layout's file may change between calls, so only self-contained settings are remembered.
+    inspect = _inspect if not settings.layout else _inspect.__wrapped__
+    return inspect(settings.model_dump_json(exclude_unset=True))
+
+
+@lru_cache(maxsize=32)
+def _inspect(settings_json: str) -> tuple[EnvSettings, Task]:
+    settings = EnvSettings.model_validate_json(settings_json)
+    with make_env(settings) as env:
+        task = _describe(env, settings)
+        layout = str(env.unwrapped.layout) if isinstance(env.unwrapped, MazeEnv) else ""
+    filled = {"max_steps": task.max_steps, "layout": layout if settings.id in MAZES else ""}
+    return settings.model_copy(update=filled), task
+
+
+def _describe(env: gymnasium.Env[Any, Any], settings: EnvSettings) -> Task:
+    actions = env.action_space
+    if not isinstance(actions, gymnasium.spaces.Discrete) or actions.n < 2:
+        reason = f"the actions of '{settings.id}' are {actions}. Use one with discrete actions."
+        raise InputError(reason, "env.id")
+    max_steps = (env.spec and env.spec.max_episode_steps) or 0
+    facts: dict[str, Any] = {
+        "stepping": "host",
+        "action_names": [str(actions.start + action) for action in range(actions.n)],
+    }
+    if settings.id in CARTPOLES and not settings.kwargs:
+        facts = {"stepping": "cartpole", "action_names": ["left", "right"]}
+        facts["best_return"] = max_steps or None
+    elif settings.id in MAZES and isinstance(inner := env.unwrapped, TableEnv):
+        states = len(inner.table.reward)
+        facts = {"stepping": "table", "action_names": inner.action_names, "num_states": states}
+        facts["best_return"] = inner.table.best_return(min(max_steps or states, states))
+    return Task(parts=Flattener(env.observation_space).parts, max_steps=max_steps, **facts)
+
+
+def observation_table(env: TableEnv) -> np.ndarray:
+    """The flat observation of every state: (states, size)."""
+    flatten = Flattener(env.observation_space)
+    return np.stack([flatten(env.observe(state)) for state in range(len(env.table.reward))])

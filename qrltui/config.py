@@ -1,0 +1,239 @@
+"""The one typed config. Files, flags, forms and the reference page all come from it.
+
+Choices are what a user has asked for: a flat dict by dotted key, such as {"circuit.layers": 3}.
+Whatever they leave unset takes its default, or follows from the environment (see `plan`).
+"""
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+import tomli_w
+from pydantic import ValidationError
+from pydantic.fields import FieldInfo
+
+from .agents.settings import AgentSettings, PartSettings
+from .envs.errors import InputError, did_you_mean
+from .envs.settings import Section, setting
+
+FORMAT = 1
+Choices = dict[str, Any]
+
+
+class RunSettings(Section):
+    seeds: int = setting(1, "Agents to train side by side, each from its own seed.", ge=1, le=2**16)
+    seed: int = setting(0, "The first seed; the others count up from it.", ge=0, le=2**31 - 1)
+    steps: int = setting(
+        100_000, "Environment steps for each seed, rounded up to a whole update.", ge=1, le=10**12
+    )
+    episodes: int = setting(
+        0,
+        "End sooner, once every seed has played this many episodes; 0 never does.",
+        ge=0,
+        le=10**9,
+    )
+    engine: Literal["tensorflow", "jax"] = setting(
+        "tensorflow", "What compiles the step. Unset: tensorflow if it is installed.", derived=True
+    )
+    device: Literal["auto", "cpu", "gpu"] = setting("auto", "auto takes a GPU if there is one.")
+    precision: Literal["float32", "float64"] = setting("float32", "Of all arithmetic.")
+    memory_gb: float = setting(
+        0.0, "The most memory that training may plan on; 0 is 80% of the machine's.", ge=0
+    )
+
+    @property
+    def seed_list(self) -> list[int]:
+        return list(range(self.seed, self.seed + self.seeds))
+
+
+class Config(AgentSettings):
+    run: RunSettings = RunSettings()
+
+    def as_choices(self) -> Choices:
+        return flatten(self.model_dump(mode="json"))
+
+    def as_toml(self) -> str:
+        return choices_toml(self.as_choices())
+
+
+@dataclass(frozen=True)
+class Setting:
+    key: str
+    field: FieldInfo
+
+    @property
+    def help(self) -> str:
+        return self.field.description or ""
+
+    @property
+    def is_derived(self) -> bool:
+        extra: Any = self.field.json_schema_extra
+        return bool(extra["derived"])
+
+    @property
+    def default(self) -> Any:
+        return self.field.default
+
+    @property
+    def options(self) -> tuple[str, ...]:
+        """The words that the value must be one of, if there is such a list."""
+        kind = self.field.annotation
+        literals = [kind] if get_origin(kind) is Literal else get_args(kind)
+        return tuple(w for one in literals if get_origin(one) is Literal for w in get_args(one))
+
+    @property
+    def allowed(self) -> str:
+        """What the value may be, in words."""
+        if self.options:
+            return ", ".join(self.options)
+        kinds = {bool: "true, false", int: "a whole number", float: "a number", str: "text"}
+        kinds |= {tuple: "a list of sizes", dict: "a table"}
+        signs = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
+        bounds = [
+            f"{sign} {getattr(limit, name):,}"
+            for limit in self.field.metadata
+            for name, sign in signs.items()
+            if hasattr(limit, name)
+        ]
+        return " ".join([kinds[type(self.default)], " and ".join(bounds)]).strip()
+
+    def parse(self, text: str) -> Any:
+        """The value that someone means by typing `text`. Validation comes later."""
+        text, kind = text.strip(), type(self.default)
+        if self.options:
+            spellings = {option.lower(): option for option in self.options}
+            return spellings.get(text.strip("\"'").lower(), text)
+        if kind is str:
+            return text[1:-1] if re.fullmatch(r"\".*\"|'.*'", text, re.DOTALL) else text
+        if kind is tuple:
+            return [_toml_value(size) for size in re.findall(r"[^\s,\[\]()]+", text)]
+        if kind is int and re.fullmatch(r"\d{1,3}(,\d{3})+", text):
+            return int(text.replace(",", ""))
+        if kind is int and re.fullmatch(r"\d+(\.\d+)?[kKM]", text):
+            return float(Decimal(text[:-1]) * (1_000_000 if text[-1] == "M" else 1000))
+        return _toml_value(text)
+
+
+SETTINGS: dict[str, Setting] = {
+    f"{name}.{key}": Setting(f"{name}.{key}", field)
+    for name, section in Config.model_fields.items()
+    for key, field in type(section.default).model_fields.items()
+}
+
+
+def find_setting(key: str) -> Setting | None:
+    """None for an entry of `env.kwargs`, which may hold anything. An unknown key is refused."""
+    if key.startswith("env.kwargs."):
+        return None
+    if in_part := re.fullmatch(r"autoencoder\.parts\.[^.]+\.(.+)", key):
+        if in_part[1] in PartSettings.model_fields:
+            return Setting(key, PartSettings.model_fields[in_part[1]])
+        raise InputError(f"a part has only {', '.join(PartSettings.model_fields)}.", key)
+    if key not in SETTINGS:
+        namesakes = [known for known in SETTINGS if known.partition(".")[2] == key.split(".")[-1]]
+        hint = f" Did you mean '{' or '.join(namesakes)}'?" if namesakes else ""
+        hint = hint or did_you_mean(key, SETTINGS)
+        raise InputError(f"there is no such setting.{hint} `qrltui settings` lists them.", key)
+    return SETTINGS[key]
+
+
+def parse_value(key: str, text: str) -> Any:
+    known = find_setting(key)
+    return known.parse(text) if known else _toml_value(text.strip())
+
+
+def parse_assignments(assignments: list[str]) -> Choices:
+    """Choices from texts of the form KEY=VALUE."""
+    choices: Choices = {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals:
+            raise InputError(
+                f"'{assignment}' has no value. Write KEY=VALUE, as in circuit.layers=3."
+            )
+        choices |= flatten({key.strip(): parse_value(key.strip(), text)})
+    return choices
+
+
+def format_value(value: Any) -> str:
+    """The inverse of `parse_value`."""
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(_toml_text(item) for item in value)}]"
+    return value if isinstance(value, str) else _toml_text(value)
+
+
+def _toml_text(value: Any) -> str:
+    if isinstance(value, dict):
+        return f"{{{', '.join(f'{key} = {_toml_text(item)}' for key, item in value.items())}}}"
+    if isinstance(value, list | tuple):
+        return format_value(value)
+    return tomli_w.dumps({"v": value}).removeprefix("v = ").strip()
+
+
+def _toml_value(text: str) -> Any:
+    try:
+        return tomllib.loads(f"v = {text.lower() if text in ('True', 'False') else text}")["v"]
+    except tomllib.TOMLDecodeError:
+        return text
+
+
+def flatten(nested: Mapping[str, Any]) -> Choices:
+    def entries(prefix: str, table: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+        for key, value in table.items():
+            if isinstance(value, Mapping) and not prefix.startswith("env.kwargs."):
+                yield from entries(f"{prefix}{key}.", value)
+            else:
+                yield prefix + key, value
+
+    return dict(entries("", nested))
+
+
+def nest(choices: Choices) -> dict[str, Any]:
+    nested: dict[str, Any] = {}
+    for key, value in choices.items():
+        *path, last = key.split(".")
+        table = nested
+        for name in path:
+            table = table.setdefault(name, {})
+            if not isinstance(table, dict):
+                raise InputError(f"'{name}' is given both a value and entries. Drop one.", key)
+        table[last] = value
+    return nested
+
+
+def validate(choices: Choices) -> Config:
+    """The config with `choices` applied. Its derived settings are not yet filled in."""
+    settings = {key: find_setting(key) for key in choices}
+    try:
+        return Config.model_validate(nest(choices))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"])) + "."
+        key = next((key for key in choices if place.startswith(f"{key}.")), place[:-1])
+        known = settings.get(key)
+        is_about_size = known is None or isinstance(known.default, tuple) or known.default == ""
+        remedy = f"Use {known.allowed}." if known and not is_about_size else f"{problem['msg']}."
+        raise InputError(f"{choices.get(key)!r} is not allowed. {remedy}", key) from None
+
+
+def read_toml(path: Path) -> Choices:
+    """The entries of a config file, with its format number checked and removed."""
+    try:
+        choices = flatten(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}.") from None
+    except UnicodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}. Correct that place.") from None
+    if (found := choices.pop("format", FORMAT)) != FORMAT:
+        raise InputError(f"{path} has format {found}; this qrltui reads {FORMAT}. Upgrade qrltui.")
+    return choices
+
+
+def choices_toml(choices: Choices) -> str:
+    return tomli_w.dumps({"format": FORMAT} | nest(choices))

@@ -1,0 +1,122 @@
+"""Starting, resuming and stopping runs. Nothing here loads a numerical framework.
+
+A Job holds a run's lock from the moment that it is accepted until its worker ends, so the run
+never looks interrupted in between.
+"""
+
+import subprocess
+import sys
+import threading
+import time
+from dataclasses import dataclass
+from typing import IO
+
+from .config import Choices, validate
+from .envs.errors import InputError
+from .envs.task import resolve_env
+from .plan import Plan, check_machine
+from .store.files import load_arrays
+from .store.run import Run
+from .store.runs import Runs
+from .store.status import Status
+
+
+@dataclass(frozen=True)
+class Job:
+    run: Run
+    lock: IO[bytes]
+
+
+def default_name(runs: Runs, plan: Plan) -> str:
+    env = plan.config.env.id.split(":")[-1].split("/")[-1].rsplit("-v", 1)[0].lower()
+    return runs.free_name(f"{env}-{plan.config.circuit.backend}")
+
+
+def new_job(runs: Runs, plan: Plan, name: str | None = None) -> Job:
+    """Create the run's folder."""
+    name = default_name(runs, plan) if name is None else name
+    with runs.creating(name, plan) as draft:
+        lock = draft.lock()
+    return Job(runs.find(name), lock)
+
+
+def resumed_job(run: Run, changes: Choices | None = None) -> Job:
+    """Ready `run` to go on from its checkpoint. `changes` may hold settings of the run section."""
+    lock = run.lock()
+    try:
+        plan, status = _resumed(run, changes or {})
+        run.stop_path.unlink(missing_ok=True)
+        status.state, status.message = "starting", ""
+        run.write_plan(plan, status)
+    except BaseException:
+        lock.close()
+        raise
+    return Job(run, lock)
+
+
+def _resumed(run: Run, changes: Choices) -> tuple[Plan, Status]:
+    stored, status = run.plan, run.status
+    if status.state == "damaged":
+        # The checkpoint holds all that a status is made from.
+        status = Status(state="starting", created=time.time())
+    config = stored.config
+    if "run.steps" in changes:
+        changes = {"run.episodes": 0} | changes
+    asked = validate(config.as_choices() | changes)
+    plan = Plan.of(asked, stored.task)
+    check_machine(plan)
+    task = resolve_env(config.env)[1]
+    if (task.parts, task.num_actions) != (stored.task.parts, stored.task.num_actions):
+        raise InputError(f"the spaces of '{config.env.id}' have changed since this run began.")
+    if not run.checkpoint_path().exists():
+        if status.steps:
+            raise InputError(f"{run.checkpoint_path()} is missing. Restore it from a copy.")
+        return plan, status
+    saved = load_arrays(run.checkpoint_path())
+    if "training/update" not in saved:
+        raise InputError(f"'{run.name}' has weights but no training state. Clone it instead.")
+    done = int(saved["training/update"][0])
+    has_episodes = 0 < asked.run.episodes <= saved["training/episodes"].min()
+    is_complete = done >= plan.total_updates or has_episodes
+    if is_complete and (status.state == "finished" or "run.steps" in changes):
+        steps = done * config.steps_per_update
+        raise InputError(
+            f"'{run.name}' has already trained {steps:,} steps. "
+            f"To train on, raise the total, as in --steps {2 * steps}."
+        )
+    return plan, status
+
+
+def detach(*jobs: Job) -> None:
+    """Hand the jobs to one worker that outlives this process and its terminal."""
+    descriptors = [job.lock.fileno() for job in jobs]
+    # -P keeps a user's own files, such as a random.py, from shadowing what the worker imports.
+    command = [sys.executable, "-P", "-m", "qrltui.worker", str(time.time_ns())]
+    for job in jobs:
+        command += [str(job.lock.fileno()), job.run.name, str(job.run.path)]
+    with jobs[0].run.log_path.open("ab") as log:
+        worker = subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+            pass_fds=descriptors,
+        )
+    for job in jobs:
+        job.lock.close()
+    # Otherwise a finished worker stays a zombie for as long as the workbench is open.
+    threading.Thread(target=worker.wait, daemon=True).start()
+
+
+def request_stop(run: Run) -> None:
+    """Ask the worker to save and end. It does so within about a second, unless it is compiling."""
+    if not run.is_busy:
+        raise InputError(f"'{run.name}' is not training: it is {run.status.state}.")
+    run.stop_path.touch()
+
+
+def wait_until_idle(run: Run) -> Status:
+    while run.is_busy:
+        time.sleep(0.05)
+    return run.status

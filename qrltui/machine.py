@@ -1,0 +1,24 @@
+"""What this machine can hold."""
+
+import os
+from functools import cache
+from pathlib import Path
+
+import psutil
+
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+@cache
+def total_memory() -> int:
+    """Bytes of memory, within a container's limit if there is one."""
+    limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else "max"
+    physical = psutil.virtual_memory().total
+    return min(physical, int(limit)) if limit.isdigit() else physical
+
+
+def cores() -> int:
+    """The cores that this process may use."""
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

@@ -1,0 +1,118 @@
+"""From choices to a checked, fully resolved plan, without loading a numerical framework."""
+
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import Any
+
+from .agents.blueprint import Blueprint
+from .agents.circuits.cost import state_size
+from .agents.memory import Footprint, footprint
+from .agents.sizing import fit_to_task
+from .config import SETTINGS, Choices, Config, validate
+from .envs.errors import InputError
+from .envs.task import Task, resolve_env
+from .machine import total_memory
+from .text import format_bytes
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: Config
+    blueprint: Blueprint
+
+    @classmethod
+    def of(cls, config: Config, task: Task) -> "Plan":
+        return cls(config, Blueprint(config, task))
+
+    @property
+    def task(self) -> Task:
+        return self.blueprint.task
+
+    @property
+    def state_size(self) -> int:
+        """Complex amplitudes; 0 for a classical policy."""
+        circuit = self.blueprint.circuit
+        return state_size(circuit, self.config.circuit.cutoff) if circuit else 0
+
+    @property
+    def memory_limit(self) -> int:
+        return int(self.config.run.memory_gb * 1e9 or 0.8 * total_memory())
+
+    def footprint(self, cutoff: int | None = None, seeds: int | None = None) -> Footprint:
+        run = self.config.run
+        cutoff = cutoff or self.config.circuit.cutoff
+        return footprint(
+            self.blueprint, seeds or run.seeds, cutoff, run.precision, self.memory_limit
+        )
+
+    @property
+    def total_updates(self) -> int:
+        return -(-self.config.run.steps // self.config.steps_per_update)
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "config": self.config.model_dump(mode="json"),
+            "parameters": self.blueprint.parameters,
+            "state_size": self.state_size,
+            "memory_bytes": self.footprint().total_bytes,
+        }
+
+
+def make_plan(choices: Choices) -> Plan:
+    """Raises InputError, with the setting as its `key`, for anything that could not be trained."""
+    config = validate(choices)
+    env, task = resolve_env(config.env)
+    run = config.run
+    if "engine" not in run.model_fields_set and not find_spec("tensorflow"):
+        run = run.model_copy(update={"engine": "jax"})
+    plan = Plan.of(fit_to_task(config.model_copy(update={"env": env, "run": run}), task), task)
+    check_machine(plan)
+    return plan
+
+
+def check_machine(plan: Plan) -> None:
+    """Refuse a plan that this machine cannot train."""
+    config = plan.config
+    if not find_spec(config.run.engine):
+        remedy = "Install qrltui with its jax extra" if config.run.engine == "jax" else "Install it"
+        reason = f"{config.run.engine} is not installed. {remedy}, or use the other engine."
+        raise InputError(reason, "run.engine")
+    needed = plan.footprint().total_bytes
+    if needed <= plan.memory_limit:
+        return
+    excess = (
+        f"about {format_bytes(needed)} of memory, and the limit is "
+        f"{format_bytes(plan.memory_limit)} (run.memory_gb)"
+    )
+    if plan.footprint(seeds=1).total_bytes <= plan.memory_limit:
+        raise InputError(f"{config.run.seeds} seeds need {excess}. Use fewer.", "run.seeds")
+    if plan.state_size < 10_000:
+        reason = f"training needs {excess}. Raise the limit, or use smaller rollouts and networks."
+        raise InputError(reason, "run.memory_gb")
+    remedy = "Lower the latent size" + (
+        " or circuit.cutoff." if plan.blueprint.is_photonic else "."
+    )
+    reason = f"a state of {plan.state_size:,} amplitudes needs {excess}. {remedy}"
+    raise InputError(reason, "autoencoder.latent")
+
+
+def essential_choices(config: Config) -> Choices:
+    """The fewest choices that resolve to `config`, so that derived settings follow later edits."""
+    full = config.as_choices()
+
+    def is_derived(key: str) -> bool:
+        return key not in SETTINGS or SETTINGS[key].is_derived
+
+    choices = {
+        key: value
+        for key, value in full.items()
+        if is_derived(key) or value != Config().as_choices().get(key)
+    }
+    for key in reversed([key for key in choices if is_derived(key)]):
+        fewer = {other: value for other, value in choices.items() if other != key}
+        try:
+            if make_plan(fewer).config.as_choices() == full:
+                choices = fewer
+        except InputError:
+            continue
+    return choices

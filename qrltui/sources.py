@@ -1,0 +1,124 @@
+"""Where choices come from: a preset or a file, then flags, then `--set`."""
+
+import shlex
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from .config import SETTINGS, Choices, format_value, read_toml
+from .envs.errors import InputError, did_you_mean
+from .envs.layout import is_grid
+from .envs.task import plain_id
+
+PRESET_FOLDER = Path(__file__).parent / "presets"
+
+FLAGS = {
+    "env.id": "--env",
+    "circuit.backend": "--backend",
+    "autoencoder.type": "--ae",
+    "autoencoder.latent": "--latent",
+    "circuit.layers": "--layers",
+    "autoencoder.c_ae": "--c-ae",
+    "run.seeds": "--seeds",
+    "run.seed": "--seed",
+    "run.steps": "--steps",
+    "run.engine": "--engine",
+    "run.device": "--device",
+}
+# The presets <family>-<backend> are tuned for these environments.
+_FAMILIES = {"CartPole-v1": "cartpole", "qrltui/Maze-v0": "maze"}
+_SPECIFIC_TO_ENV = (
+    "env.",
+    "autoencoder.latent",
+    "autoencoder.parts.",
+    "autoencoder.pretrained",
+    "circuit.hidden",
+    "circuit.filters",
+    "learner.reward_scale",
+    "learner.advantage_floor",
+)
+
+
+@dataclass(frozen=True)
+class Preset:
+    name: str
+    description: str
+    choices: Choices
+
+
+@cache
+def presets() -> dict[str, Preset]:
+    """The presets in the package, by name; those in subfolders come last."""
+    found = {}
+    for path in sorted(PRESET_FOLDER.rglob("*.toml"), key=lambda path: (len(path.parts), path)):
+        choices = read_toml(path)
+        name = path.relative_to(PRESET_FOLDER).with_suffix("").as_posix()
+        found[name] = Preset(name, choices.pop("description"), choices)
+    return found
+
+
+def load_source(source: str | Path) -> Choices:
+    """The choices of a preset or a TOML file."""
+    if isinstance(source, str) and source in presets():
+        return dict(presets()[source].choices)
+    path = Path(source).expanduser()
+    if not path.is_file() and path.suffix != ".toml":
+        raise InputError(
+            f"there is no preset or file '{source}'.{did_you_mean(str(source), presets())} "
+            "`qrltui presets` lists the presets."
+        )
+    choices = read_toml(path)
+    choices.pop("description", None)
+    # A file's paths are relative to the file.
+    for key in ("env.layout", "env.module_folder", "autoencoder.pretrained"):
+        value = choices.get(key)
+        if value and isinstance(value, str) and not (key == "env.layout" and is_grid(value)):
+            choices[key] = str(path.absolute().parent / Path(value).expanduser())
+    return choices
+
+
+def combine(source: str | Path | None, overrides: Choices) -> Choices:
+    """The choices of `source`, with `overrides` on top.
+
+    Each built-in environment has a tuned preset for each backend. With no source, or with one of
+    those presets moved to another backend or environment, the matching preset is the base.
+    """
+    base = load_source(source) if source else {}
+    if not source or source in _tuned_presets():
+        asked = base | overrides
+        name = f"{_FAMILIES.get(_env_of(asked))}-{asked.get('circuit.backend', 'qubit')}"
+        base = load_source(name) if name in presets() else base
+    return apply_overrides(base, overrides)
+
+
+def apply_overrides(base: Choices, overrides: Choices) -> Choices:
+    """`base | overrides`, less the settings of `base` that suit only its own environment."""
+    if _env_of(base | overrides) != _env_of(base):
+        base = {
+            key: value
+            for key, value in base.items()
+            if key == "autoencoder.latent_activation" or not key.startswith(_SPECIFIC_TO_ENV)
+        }
+        if base.get("autoencoder.type") in ("dense", "conv"):
+            del base["autoencoder.type"]
+    if overrides.get("autoencoder.type") == "none":
+        base = {key: value for key, value in base.items() if key != "autoencoder.latent"}
+    return base | overrides
+
+
+def _tuned_presets() -> list[str]:
+    backends = SETTINGS["circuit.backend"].options
+    return [f"{family}-{backend}" for family in _FAMILIES.values() for backend in backends]
+
+
+def _env_of(choices: Choices) -> str:
+    return plain_id(str(choices.get("env.id", SETTINGS["env.id"].default)))
+
+
+def command_line(source: str | None, overrides: Choices, name: str | None = None) -> str:
+    """The `qrltui train` command that trains `combine(source, overrides)`."""
+    words = ["qrltui", "train", *([source] if source else [])]
+    for key, value in overrides.items():
+        text = format_value(value)
+        words += [FLAGS[key], text] if key in FLAGS else ["--set", f"{key}={text}"]
+    return shlex.join([*words, *(["--name", name] if name else [])])

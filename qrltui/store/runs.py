@@ -1,0 +1,137 @@
+"""The folder that holds the runs: finding, creating, renaming and deleting them."""
+
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from uuid import uuid4
+
+from ..envs.errors import InputError, did_you_mean
+from ..plan import Plan
+from .run import CONFIG, STATUS, Run
+from .status import SeedStatus, Status
+
+# Holds the queue, and folders that are being made or deleted.
+PRIVATE = ".qrltui"
+_DEEPEST = 4
+
+
+class Runs:
+    """A name may hold slashes, which group runs in subfolders."""
+
+    def __init__(self, folder: str | Path | None = None) -> None:
+        self.folder = (
+            Path(folder or os.environ.get("QRLTUI_RUNS") or "runs").expanduser().absolute()
+        )
+
+    def __iter__(self) -> Iterator[Run]:
+        return self._walk(self.folder, "")
+
+    def find(self, reference: str | Path) -> Run:
+        """The run with this name, or at this path."""
+        for path in (self.folder / reference, Path(reference).expanduser()):
+            if str(reference) and _is_run(path):
+                path = Path(os.path.abspath(path))  # noqa: PTH100
+                is_ours = path.is_relative_to(self.folder) and path != self.folder
+                return Run(path, path.relative_to(self.folder).as_posix() if is_ours else path.name)
+        hint = did_you_mean(str(reference), (run.name for run in self))
+        raise InputError(
+            f"there is no run '{reference}' in {self.folder}.{hint} `qrltui list` shows the runs."
+        )
+
+    def free_name(self, stem: str) -> str:
+        names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+        return next(name for name in names if not os.path.lexists(self.folder / name))
+
+    def check_new_name(self, name: str) -> None:
+        parts = name.split("/")
+        if not name.isprintable() or any(
+            part.strip() in ("", ".", "..", PRIVATE) for part in parts
+        ):
+            reason = f"{name!r} does not name a folder inside {self.folder}. Choose another."
+            raise InputError(reason, "name")
+        if len(parts) > _DEEPEST or any(len(os.fsencode(part)) > 200 for part in parts):
+            raise InputError("it is too long for a folder. Choose a shorter one.", "name")
+        if os.path.lexists(self.folder / name):
+            reason = f"'{name}' is already taken. Choose another name, or resume that run."
+            raise InputError(reason, "name")
+        for parent in Path(name).parents[:-1]:
+            if _is_run(self.folder / parent) or (self.folder / parent).is_file():
+                raise InputError(f"'{name}' would lie inside '{parent}'. Choose another.", "name")
+
+    @contextmanager
+    def creating(self, name: str, plan: Plan) -> Iterator[Run]:
+        """A draft folder to fill. It becomes the run `name` if the block succeeds, else vanishes."""
+        self.check_new_name(name)
+        draft = Run(self._scratch_path(), name)
+        try:
+            for folder in ("checkpoints", "recordings"):
+                (draft.path / folder).mkdir(parents=True)
+            seeds = [SeedStatus(seed=seed) for seed in plan.config.run.seed_list]
+            draft.write_plan(plan, Status(state="starting", seeds=seeds, created=time.time()))
+            yield draft
+            self._move(draft.path, name)
+        finally:
+            shutil.rmtree(draft.path, ignore_errors=True)
+
+    def rename(self, run: Run, name: str) -> Run:
+        with run.lock():
+            self._move(run.path, name)
+        self._prune(run.path.parent)
+        return self.find(name)
+
+    def delete(self, run: Run) -> None:
+        """Refuses a run that is training."""
+        with run.lock():
+            if run.path.is_symlink():
+                run.path.unlink()
+            else:
+                shutil.rmtree(run.path)
+        self._prune(run.path.parent)
+
+    def private_folder(self) -> Path:
+        try:
+            (self.folder / PRIVATE).mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            reason = f"cannot write to {self.folder}: {error.strerror}. Use another --runs-dir."
+            raise InputError(reason) from None
+        return self.folder / PRIVATE
+
+    def _scratch_path(self) -> Path:
+        return self.private_folder() / f"draft-{uuid4().hex}"
+
+    def _move(self, source: Path, name: str) -> None:
+        self.check_new_name(name)
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        try:
+            # Fails rather than replace a run that appeared since the check.
+            source.rename(self.folder / name)
+        except OSError as error:
+            raise InputError(f"cannot use '{name}': {error.strerror}.", "name") from None
+
+    def _prune(self, folder: Path) -> None:
+        """Remove the group folders that have become empty."""
+        with suppress(OSError):
+            while folder != self.folder and folder.is_relative_to(self.folder):
+                folder.rmdir()
+                folder = folder.parent
+
+    def _walk(self, folder: Path, prefix: str) -> Iterator[Run]:
+        try:
+            names = sorted(entry.name for entry in os.scandir(folder) if entry.is_dir())
+        except OSError:
+            return
+        for name in names:
+            if _is_run(folder / name):
+                yield Run(folder / name, prefix + name)
+            elif name != PRIVATE and prefix.count("/") + 1 < _DEEPEST:
+                yield from self._walk(folder / name, f"{prefix}{name}/")
+
+
+def _is_run(path: Path) -> bool:
+    """Two of a run's files must be there: other programs' folders have a config.toml too."""
+    marks = (os.path.exists(path / name) for name in (STATUS, CONFIG, "task.json", "episodes.csv"))  # noqa: PTH110
+    return any(marks) and any(marks)
