@@ -1,0 +1,53 @@
+"""Options and output that the commands share."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.table import Table
+
+RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run's name or path.")]
+RunsDir = Annotated[
+    Path | None,
+    typer.Option("--runs-dir", envvar="QRLTUI_RUNS", help="Where runs live. Default: ./runs."),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+Engine = Annotated[str | None, typer.Option(help="tensorflow or jax.")]
+Device = Annotated[str | None, typer.Option(help="auto, cpu or gpu.")]
+Best = Annotated[bool, typer.Option("--best", help="Use the best checkpoint, not the latest.")]
+Sample = Annotated[
+    bool, typer.Option("--sample", help="Draw actions as in training, not the likeliest.")
+]
+
+# Names and messages are users' text: never markup, emoji codes or something to highlight.
+out = Console(markup=False, emoji=False, highlight=False)
+err = Console(markup=False, emoji=False, highlight=False, stderr=True)
+
+
+def say(text: str, style: str = "", console: Console = out) -> None:
+    """Print without wrapping, so that commands and paths can be copied."""
+    console.print(text, style=style, soft_wrap=True)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def plain_table(*headers: str, numeric: tuple[str, ...] = ()) -> Table:
+    table = Table(box=None, pad_edge=False, show_header=any(headers), header_style="bold")
+    for header in headers:
+        table.add_column(header, justify="right" if header in numeric else "left", overflow="fold")
+    return table
+
+
+def print_table(table: Table) -> None:
+    """When piped, a row stays on one line however long it is."""
+    if out.is_terminal:
+        out.print(table)
+        return
+    wide = Console(markup=False, emoji=False, highlight=False, width=10_000)
+    with wide.capture() as captured:
+        wide.print(table)
+    print("\n".join(line.rstrip() for line in captured.get().splitlines()))
