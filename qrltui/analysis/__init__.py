@@ -1,0 +1,1 @@
+"""Comparing learning curves: reading them, statistics over seeds, tables and figures."""

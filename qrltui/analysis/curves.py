@@ -1,0 +1,138 @@
+"""Learning curves from runs and from CSV files."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ..envs.errors import InputError
+from ..envs.task import CARTPOLES, MAZES
+from ..store.run import Run
+from ..store.runs import Runs
+from .measures import SeedCurve
+from .spreadsheet import parse_sheet, read_text
+
+CSV_COLUMNS = {
+    "return": ("return", "returns", "episode_return", "episodic_return", "score", "reward", "r"),
+    "seed": ("seed", "run", "trial"),
+    "episode": ("episode",),
+    "length": ("length", "episode_length", "eplen", "l"),
+    "step": ("step", "global_step"),
+}
+# The paper's floors.
+_FLOORS = dict.fromkeys(CARTPOLES, 0.0) | dict.fromkeys(MAZES, -10.0)
+_PICKED_SEEDS = re.compile(r"(.+):(\d+(?:-\d+)?(?:, *\d+(?:-\d+)?)*)")
+
+
+@dataclass(frozen=True)
+class Curves:
+    """The seeds of one run or file. A file has no `env`, `floor` or `optimum`."""
+
+    name: str
+    seeds: tuple[SeedCurve, ...]
+    env: str = ""
+    floor: float | None = None
+    optimum: float | None = None
+    warning: str = ""
+    """The mark on a run's results; see `Status.warning`."""
+    notes: tuple[str, ...] = ()
+    """What bears on this run's results, such as seeds that were left out."""
+
+    def keeping(self, seeds: Sequence[SeedCurve], note: str) -> "Curves":
+        return replace(self, seeds=tuple(seeds), notes=(*self.notes, note))
+
+
+def run_curves(run: Run) -> Curves:
+    """A seed that has finished no episode has an empty curve."""
+    plan, status, log = run.plan, run.status, run.episodes()
+    numbers = sorted({*(seed.seed for seed in status.seeds), *np.unique(log["seed"]).astype(int)})
+    seeds = []
+    for number in numbers:
+        own = log["seed"] == number
+        seeds.append(SeedCurve(int(number), log["return"][own], log["step"][own]))
+    env = plan.config.env.id
+    notes = () if status.state == "finished" else (f"It is {status.state}, not finished.",)
+    best = plan.task.best_return
+    return Curves(run.name, tuple(seeds), env, _FLOORS.get(env), best, status.warning, notes)
+
+
+def csv_curves(path: Path) -> Curves:
+    """Needs a return column. Without an episode or a step column, rows count in file order."""
+    sheet = parse_sheet(path, read_text(path), CSV_COLUMNS)
+    returns = sheet.numbers("return")
+    if not len(returns):
+        raise InputError(f"{path} has a header but no episodes.")
+    filled = [name for name, cells in sheet.cells.items() if name != "return" and any(cells)]
+    whole = {name: sheet.whole_numbers(name) for name in filled}
+    seed_of_row = whole.get("seed", np.zeros(len(returns), int))
+    position = whole.get("episode", whole.get("step", np.arange(len(returns))))
+    seeds, notes = [], set() if "seed" in whole else {"It has no seed column: read as one seed."}
+    for number in np.unique(seed_of_row):
+        rows = np.flatnonzero(seed_of_row == number)
+        rows = rows[np.argsort(position[rows], kind="stable")]
+        gaps = np.diff(position[rows]) if "episode" in whole else np.ones(1)
+        for row in rows[1:][np.flatnonzero(gaps == 0)[:1]]:
+            raise InputError(
+                f"{path}, line {sheet.lines[row]}: episode {position[row]} of seed {number} "
+                "appears twice. Remove one, or tell the seeds apart in a 'seed' column."
+            )
+        if (gaps > 1).any():
+            notes.add("Its episode numbers have gaps: each row counts as one episode.")
+        steps = np.cumsum(whole["length"][rows]) if "length" in whole else None
+        steps = whole["step"][rows] if "step" in whole else steps
+        seeds.append(SeedCurve(int(number), returns[rows], steps))
+    name = re.sub(r"(\.(csv|tsv|txt))?(\.gz)?$", "", path.name, flags=re.IGNORECASE)
+    return Curves(name, tuple(seeds), notes=tuple(sorted(notes)))
+
+
+def load_curves(references: Sequence[str], runs: Runs) -> list[Curves]:
+    """Each reference is a run, a group of runs or a CSV file; REFERENCE:0,1,4-7 picks seeds."""
+    loaded = [(typed, curves) for typed in references for curves in _load(typed, runs)]
+    uses = Counter(curves.name for _, curves in loaded)
+    return [one if uses[one.name] == 1 else replace(one, name=typed) for typed, one in loaded]
+
+
+def _load(reference: str, runs: Runs) -> list[Curves]:
+    path = Path(reference).expanduser()
+    if path.is_file():
+        return [csv_curves(path)]
+    try:
+        return [run_curves(run) for run in _find_runs(reference, runs)]
+    except InputError:
+        if picked := _PICKED_SEEDS.fullmatch(reference):
+            return [_pick(curves, picked[2]) for curves in _load(picked[1], runs)]
+        if path.suffix.lower() in (".csv", ".gz"):
+            raise InputError(f"there is no file {path}. Check its path.") from None
+        raise
+
+
+def _find_runs(reference: str, runs: Runs) -> list[Run]:
+    try:
+        return [runs.find(reference)]
+    except InputError:
+        if group := [run for run in runs if run.name.startswith(f"{reference.rstrip('/')}/")]:
+            return group
+        raise
+
+
+def _pick(curves: Curves, picks: str) -> Curves:
+    present = [seed.seed for seed in curves.seeds]
+    spans = [[int(end) for end in pick.split("-")] for pick in picks.split(",")]
+    if missing := [end for span in spans for end in span if end not in present]:
+        raise InputError(
+            f"'{curves.name}' has no seed {missing[0]}. Pick from {list_seeds(curves.seeds)}."
+        )
+    kept = [seed for seed in curves.seeds if any(min(s) <= seed.seed <= max(s) for s in spans)]
+    if len(kept) == len(present):
+        return curves
+    return curves.keeping(
+        kept, f"Only the picked seeds count: {list_seeds(kept)} of {len(present)}."
+    )
+
+
+def list_seeds(seeds: Sequence[SeedCurve], most: int = 12) -> str:
+    numbers = ", ".join(str(seed.seed) for seed in seeds[:most])
+    return numbers if len(seeds) <= most else f"{numbers} and {len(seeds) - most} more"

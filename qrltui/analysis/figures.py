@@ -1,0 +1,75 @@
+"""Comparisons as PNG, SVG or PDF figures, through matplotlib."""
+
+import io
+import math
+import textwrap
+import warnings
+from collections.abc import Mapping
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ..text import counted
+from .comparison import Comparison
+from .lines import Axis, mean_lines
+from .statistics import CONFIDENCE
+from .tables import remarks
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+_COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_DASHES = ("-", "--", "-.", ":")
+_STYLE = {
+    "text.parse_math": False,
+    "text.usetex": False,
+    "svg.fonttype": "none",
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
+_PANEL_INCHES = (5.6, 3.4)
+_LINE_INCHES = 0.15
+
+
+def render_figure(panels: Mapping[str, Comparison], kind: str, axis: Axis = "episodes") -> bytes:
+    """A `kind` file (png, svg or pdf) with one panel for each title."""
+    columns = min(2, len(panels))
+    rows = math.ceil(len(panels) / columns)
+    notes = dict.fromkeys(note for comparison in panels.values() for note in remarks(comparison))
+    band = f"Mean over seeds, with its {CONFIDENCE:.0%} bootstrap interval."
+    caption = [f"{band} A seed that ends early keeps its last value.", *notes]
+    caption = [line for note in caption for line in textwrap.wrap(note, 100 * columns)]
+    legend_lines = max(len(comparison.scores) for comparison in panels.values())
+    panel_height = _PANEL_INCHES[1] + _LINE_INCHES * legend_lines
+    size = (_PANEL_INCHES[0] * columns, panel_height * rows + _LINE_INCHES * len(caption))
+    file = io.BytesIO()
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure(figsize=size, layout="constrained")
+        for place, (title, comparison) in enumerate(panels.items(), 1):
+            _draw_panel(figure.add_subplot(rows, columns, place), title, comparison, axis)
+        figure.supxlabel("\n".join(caption), x=0.01, ha="left", fontsize=7, color="0.3")
+        figure.savefig(file, format=kind, dpi=130)
+    return file.getvalue()
+
+
+def _draw_panel(axes: Axes, title: str, comparison: Comparison, axis: Axis) -> None:
+    handles, labels = [], []
+    lines = mean_lines(comparison, axis)
+    for number, (line, score) in enumerate(zip(lines, comparison.scores, strict=True)):
+        lap, place = divmod(number, len(_COLOURS))
+        colour = _COLOURS[place]
+        handles += axes.plot(line.x, line.mean, _DASHES[lap % len(_DASHES)], color=colour, lw=1.3)
+        axes.fill_between(line.x, *line.band, color=colour, alpha=0.18, lw=0)
+        area = f", AULC {score.aulc.value:.3f}" if score.aulc else ""
+        labels.append(f"{line.name} ({counted(line.seeds, 'seed')}{area})")
+    recipe, index = comparison.recipe, comparison.threshold_index
+    handles.append(axes.axhline(comparison.level, color="0.4", ls=":", lw=1))
+    outcome = "never reached" if index is None else f"k = {index}"
+    labels.append(f"{100 * recipe.threshold:g}% threshold ({outcome})")
+    if index is not None and axis == "episodes":
+        axes.axvline(index + recipe.window, color="0.4", ls=":", lw=1)
+    axes.set(title=title, xlabel=axis.capitalize(), ylabel=f"Return ({recipe.window}-episode mean)")
+    axes.set_xlim(left=0)
+    axes.grid(alpha=0.2)
+    axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(0, -0.16), frameon=False)

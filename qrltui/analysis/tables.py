@@ -1,0 +1,239 @@
+"""A comparison as text, JSON, CSV and LaTeX. Names are users' text, and stay text in each."""
+
+import csv
+import io
+import json
+import math
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from itertools import permutations
+from typing import Any
+
+from rich.cells import cell_len
+
+from ..text import counted, format_return
+from .comparison import Comparison, Score, duel
+from .statistics import CONFIDENCE, Estimate
+
+MEASURES = ("aulc", "final_return", "episodes_to_threshold", "steps_to_threshold")
+# With more runs than this, a table of every pair would bury the results.
+_MOST_RUNS_PAIRED = 6
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    | {"[": "{[}", "]": "{]}", "*": "{*}"}
+)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table for people. Each cell is a value and its interval, which may be empty."""
+
+    headers: tuple[str, ...]
+    rows: list[list[tuple[str, str]]]
+
+
+def score_grid(comparison: Comparison) -> Grid:
+    rows = [
+        [
+            (score.name, ""),
+            (f"{score.seeds_reached}/{len(score.seeds)}", ""),
+            _cell(score.aulc, "{:.3f}".format),
+            _cell(score.final_return, format_return),
+            _cell(score.episodes_to_threshold, _format_count),
+            _cell(score.steps_to_threshold, _format_count),
+        ]
+        for score in comparison.scores
+    ]
+    return Grid(("Run", "Reached", "AULC", "Final IQM", "Episodes", "Steps"), rows)
+
+
+def duel_grid(comparison: Comparison) -> Grid:
+    """Every pair of runs, or with many runs, the one that ends best against the others."""
+    scores = comparison.scores
+    if len(scores) <= _MOST_RUNS_PAIRED:
+        duels = comparison.duels()
+    else:
+        best = max(scores, key=lambda score: score.final_return.value)
+        duels = [duel(best, other) for other in scores if other is not best]
+    rows = [
+        [
+            (one.first.name, ""),
+            (one.second.name, ""),
+            _cell(one.by_aulc, "{:.2f}".format),
+            _cell(one.by_final_return, "{:.2f}".format),
+        ]
+        for one in duels
+    ]
+    return Grid(("Probability that", "beats", "by AULC", "by final return"), rows)
+
+
+def method(comparison: Comparison) -> list[str]:
+    """The sentences that say what the numbers are."""
+    recipe, scale = comparison.recipe, comparison.scale
+    span = (
+        f"AULC runs to k = {comparison.threshold_index}, where the fastest mean curve reaches it."
+    )
+    if comparison.threshold_index is None:
+        episodes = counted(comparison.points + recipe.window - 1, "episode")
+        span = f"Threshold never reached by a mean curve: AULC covers the first {episodes}."
+    return [
+        f"Threshold: a {recipe.window}-episode mean of {comparison.level:.4g}, "
+        f"{100 * recipe.threshold:g}% of the way from {scale.floor:.4g} to {scale.optimum:.4g}.",
+        span,
+        "Reached counts seeds; Episodes and Steps to it are medians over all of them.",
+        f"Brackets hold {CONFIDENCE:.0%} bootstrap intervals over seeds.",
+    ]
+
+
+def remarks(comparison: Comparison) -> list[str]:
+    """All that a reader must know before quoting the numbers."""
+    own = [f"{score.name}: {note}" for score in comparison.scores for note in _own_notes(score)]
+    return [*comparison.notes, *own]
+
+
+def as_text(comparison: Comparison, width: int | None = None) -> str:
+    """Where a table is wider than `width`, each interval goes under its value."""
+    tables = [_text_table(grid, width) for grid in _grids(comparison)]
+    return "\n\n".join([*tables, "\n".join([*method(comparison), *remarks(comparison)])]) + "\n"
+
+
+def as_data(comparison: Comparison) -> dict[str, Any]:
+    """What the JSON holds. A threshold that was never reached is None."""
+    recipe = comparison.recipe
+    return {
+        "threshold_index": comparison.threshold_index,
+        "threshold_reached": comparison.threshold_index is not None,
+        "threshold": recipe.threshold,
+        "threshold_return": comparison.level,
+        "window": recipe.window,
+        "floor": comparison.scale.floor,
+        "optimum": comparison.scale.optimum,
+        "top": recipe.top,
+        "aulc_points": comparison.points,
+        "confidence": CONFIDENCE,
+        "runs": [_score_data(score) for score in comparison.scores],
+        "probability_of_beating": [
+            {"first": one.first.name, "second": one.second.name}
+            | _estimate_data("by_aulc", one.by_aulc)
+            | _estimate_data("by_final_return", one.by_final_return)
+            for one in comparison.duels()
+        ],
+        "notes": remarks(comparison),
+    }
+
+
+def as_json(comparison: Comparison) -> str:
+    return json.dumps(as_data(comparison), indent=2, allow_nan=False) + "\n"
+
+
+def as_csv(comparison: Comparison) -> str:
+    """One row for each run, which also says how it was measured."""
+    data, scores = as_data(comparison), comparison.scores
+    rows: list[dict[str, Any]] = []
+    for score in scores:
+        row: dict[str, Any] = {"name": _not_a_formula(score.name), "seeds": len(score.seeds)}
+        row["seeds_reached"] = score.seeds_reached
+        for measure in MEASURES:
+            estimate = getattr(score, measure)
+            values = (estimate.value, *(estimate.interval or ())) if estimate else ()
+            texts = ["never" if math.isinf(value) else f"{value:.10g}" for value in values]
+            row |= zip(
+                (measure, f"{measure}_low", f"{measure}_high"), [*texts, "", "", ""], strict=False
+            )
+        row |= {key: data[key] for key in ("window", "threshold", "floor", "optimum", "top")}
+        row["threshold_index"] = data["threshold_index"] if data["threshold_reached"] else "never"
+        row["notes"] = " ".join([*comparison.notes, *_own_notes(score)])
+        rows.append(row | {f"beats {other.name}": "" for other in scores if len(scores) > 1})
+    for (row, first), (_, second) in permutations(zip(rows, scores, strict=True), 2):
+        row[f"beats {second.name}"] = f"{duel(first, second).by_final_return.value:.4g}"
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
+
+
+def as_latex(comparison: Comparison) -> str:
+    """A table that needs no package."""
+    lines = [r"\begin{table}", r"\centering\small"]
+    for grid in _grids(comparison):
+        rows = [grid.headers, *([" ".join(cell).strip() for cell in row] for row in grid.rows)]
+        header, *body = [
+            " & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in rows
+        ]
+        lines += [rf"\begin{{tabular}}{{{'l' * len(grid.headers)}}}", r"\hline", header, r"\hline"]
+        lines += [*body, r"\hline", r"\end{tabular}\par\medskip"]
+    caption = " ".join([*method(comparison), *remarks(comparison)]).translate(_LATEX)
+    return "\n".join([*lines, rf"\caption{{{caption}}}", r"\end{table}"]) + "\n"
+
+
+FORMATS: dict[str, Callable[[Comparison], str]] = {
+    "text": as_text,
+    "json": as_json,
+    "csv": as_csv,
+    "latex": as_latex,
+}
+
+
+def _grids(comparison: Comparison) -> list[Grid]:
+    return [grid for grid in (score_grid(comparison), duel_grid(comparison)) if grid.rows]
+
+
+def _own_notes(score: Score) -> list[str]:
+    return [note for note in (score.curves.warning, *score.curves.notes) if note]
+
+
+def _cell(estimate: Estimate | None, format_value: Callable[[float], str]) -> tuple[str, str]:
+    if estimate is None:
+        return "-", ""
+    if estimate.interval is None or math.isinf(estimate.interval[0]):
+        return format_value(estimate.value), ""
+    return format_value(estimate.value), f"[{', '.join(map(format_value, estimate.interval))}]"
+
+
+def _format_count(count: float) -> str:
+    if math.isinf(count):
+        return "never"
+    return f"{count:.0f}" if count < 100_000 else f"{count / 1000:.0f}k"
+
+
+def _text_table(grid: Grid, width: int | None) -> str:
+    def lay_out(rows: list[list[str]]) -> list[str]:
+        rows = [list(grid.headers), *(row for row in rows if any(row))]
+        widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+        padded = (zip(row, widths, strict=True) for row in rows)
+        return ["  ".join(c + " " * (w - cell_len(c)) for c, w in row).rstrip() for row in padded]
+
+    lines = lay_out([[" ".join(cell).strip() for cell in row] for row in grid.rows])
+    if width and max(map(cell_len, lines)) > width:
+        lines = lay_out([[cell[part] for cell in row] for row in grid.rows for part in (0, 1)])
+    return "\n".join(lines)
+
+
+def _score_data(score: Score) -> dict[str, Any]:
+    data: dict[str, Any] = {"name": score.name}
+    for measure in MEASURES:
+        data |= _estimate_data(measure, getattr(score, measure))
+    return data | {
+        "seeds_reached": score.seeds_reached,
+        "seeds": [{k: _finite(v) for k, v in asdict(seed).items()} for seed in score.seeds],
+        "warning": score.curves.warning,
+        "notes": list(score.curves.notes),
+    }
+
+
+def _estimate_data(name: str, estimate: Estimate | None) -> dict[str, Any]:
+    interval = (
+        [_finite(end) for end in estimate.interval] if estimate and estimate.interval else None
+    )
+    return {name: _finite(estimate.value) if estimate else None, f"{name}_interval": interval}
+
+
+def _finite(value: float | None) -> float | None:
+    return value if value is not None and math.isfinite(value) else None
+
+
+def _not_a_formula(text: str) -> str:
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
