@@ -51,10 +51,18 @@ def presets() -> dict[str, Preset]:
     """The presets in the package, by name; those in subfolders come last."""
     found = {}
     for path in sorted(PRESET_FOLDER.rglob("*.toml"), key=lambda path: (len(path.parts), path)):
-        choices = read_toml(path)
-        name = path.relative_to(PRESET_FOLDER).with_suffix("").as_posix()
-        found[name] = Preset(name, choices.pop("description"), choices)
+        if not path.name.startswith("_"):
+            choices = read_preset(path)
+            name = path.relative_to(PRESET_FOLDER).with_suffix("").as_posix()
+            found[name] = Preset(name, choices.pop("description"), choices)
     return found
+
+
+def read_preset(path: Path) -> Choices:
+    """A preset may name the neighbour that it `extends`. Files named _* are only for that."""
+    choices = read_toml(path)
+    base = choices.pop("extends", None)
+    return read_preset(path.with_stem(base)) | choices if base else choices
 
 
 def load_source(source: str | Path) -> Choices:
