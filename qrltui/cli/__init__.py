@@ -8,6 +8,9 @@ import typer
 
 from ..envs.errors import InputError, TrainingError
 from .common import err, say
+from .compare import compare
+from .importing import import_folder
+from .reproduce import reproduce
 
 app = typer.Typer(
     help="A workbench for quantum reinforcement learning. With no command, it opens the workbench.",
@@ -20,6 +23,9 @@ app = typer.Typer(
 COMMANDS: list = []
 for command in COMMANDS:
     app.command()(command)
+app.command()(compare)
+app.command("import")(import_folder)
+app.command()(reproduce)
 
 
 def main() -> None:
