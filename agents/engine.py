@@ -4,10 +4,13 @@ A tree is any nesting of dicts, tuples and named tuples whose leaves are tensors
 """
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import keras
 import numpy as np
+
+from qrltui.envs.errors import InputError
 
 Tensor = Any
 Tree = Any
@@ -22,6 +25,7 @@ if NAME == "jax":
     jax.config.update("jax_default_matmul_precision", "highest")
 else:
     import tensorflow as tf
+    from tensorflow.compiler.tf2xla.python import xla
 
     tf.config.experimental.enable_tensor_float_32_execution(False)
 
@@ -42,6 +46,16 @@ def gpus() -> list[str]:
         return [device.device_kind for device in jax.devices() if device.platform == "gpu"]
     details = map(tf.config.experimental.get_device_details, tf.config.list_physical_devices("GPU"))
     return [detail.get("device_name", "GPU") for detail in details]
+
+
+def device_scope(wanted: str) -> tuple[AbstractContextManager[Any], str]:
+    """For "auto", "cpu" or "gpu": a context to compute in, and the device's name."""
+    found = [] if wanted == "cpu" else gpus()
+    if wanted == "gpu" and not found:
+        raise InputError(
+            f"{NAME} finds no GPU. Use --device cpu, or see `qrltui doctor`.", "run.device"
+        )
+    return keras.device("gpu:0" if found else "cpu:0"), f"gpu ({found[0]})" if found else "cpu"
 
 
 def compiled(function: Callable[..., Tree]) -> Callable[..., Tree]:
@@ -112,13 +126,7 @@ def scan(
         return jax.lax.scan(body, carry, rows, reverse=reverse)
     rows = to_tensors(rows)
     length = tf.nest.flatten(rows)[0].shape[0]
-    # Tracing the body on its own gives the shapes of its outputs before the loop is built.
-    step = tf.function(body, autograph=False).get_concrete_function(
-        carry, map_tree(lambda leaf: leaf[0], rows)
-    )
-    stacks = map_tree(
-        lambda leaf: tf.zeros((length, *leaf.shape), leaf.dtype), step.structured_outputs[1]
-    )
+    step, stacks = _traced(body, length, carry, map_tree(lambda leaf: leaf[0], rows))
 
     def advance(loop: Tree) -> Tree:
         count, carry, stacks = loop
@@ -127,6 +135,53 @@ def scan(
         return count + 1, carry, write_row(stacks, index, output)
 
     return while_loop(lambda loop: loop[0] < length, advance, (0, carry, stacks))[1:]
+
+
+def repeat(
+    body: Callable[[Tree], tuple[Tree, Tree]],
+    carry: Tree,
+    condition: Callable[[Tensor, Tree], Tensor],
+    capacity: int,
+) -> tuple[Tensor, Tree, Tree]:
+    """Run `body(carry) -> (carry, output)` while `condition(count, carry)`, up to `capacity` times.
+
+    Returns the count, the last carry, and stacks of `capacity` rows that start with the outputs.
+    """
+    step, stacks = _traced(body, capacity, carry)
+
+    def advance(loop: Tree) -> Tree:
+        count, carry, stacks = loop
+        carry, output = step(carry)
+        return count + 1, carry, write_row(stacks, count, output)
+
+    def goes_on(loop: Tree) -> Tensor:
+        return (loop[0] < capacity) & condition(loop[0], loop[1])
+
+    return while_loop(goes_on, advance, (keras.ops.zeros((), "int32"), carry, stacks))
+
+
+def sum_over(function: Callable[[Tensor], Tree], stop: Tensor, stride: int) -> Tree:
+    """The sum of `function(i)` for i = 0, stride, … below `stop`, which may vary between calls."""
+    start = keras.ops.zeros_like(stop)
+    step, stacks = _traced(lambda index: (index + stride, function(index)), 1, start)
+
+    def advance(loop: Tree) -> Tree:
+        index, term = step(loop[0])
+        return index, map_tree(lambda total, leaf: total + leaf, loop[1], term)
+
+    zeros = map_tree(lambda stack: stack[0], stacks)
+    return while_loop(lambda loop: loop[0] < stop, advance, (start, zeros))[1]
+
+
+def _traced(body: Callable[..., Tree], rows: int, *arguments: Tree) -> tuple[Callable, Tree]:
+    """A loop's body, traced once, and empty stacks for `rows` of its outputs."""
+    if NAME == "jax":
+        step = jax.jit(body)
+        outputs = jax.eval_shape(step, *arguments)[1]
+    else:
+        step = tf.function(body, autograph=False).get_concrete_function(*arguments)
+        outputs = step.structured_outputs[1]
+    return step, map_tree(lambda leaf: keras.ops.zeros((rows, *leaf.shape), leaf.dtype), outputs)
 
 
 def write_row(stacks: Tree, index: Tensor, row: Tree) -> Tree:
@@ -144,3 +199,17 @@ def gather(values: Tensor, indices: Tensor, axis: int = 0) -> Tensor:
     if NAME == "jax":
         return jax.numpy.take(values, indices, axis=axis, mode="clip")
     return tf.gather(values, indices, axis=axis)
+
+
+def stored(values: Tensor) -> Tensor:
+    """Ask XLA to compute `values` once, instead of again inside every loop that reads them."""
+    if NAME == "jax":
+        return jax.lax.optimization_barrier(values)
+    # The barrier exists only in compiled code.
+    if tf.__internal__.get_enclosing_xla_context() is None:
+        return values
+
+    def barrier(values: Tensor) -> Tensor:
+        return xla.optimization_barrier(values)[0]
+
+    return with_gradient(lambda x: (barrier(x), ()), lambda _, slope: (barrier(slope),))(values)

@@ -8,6 +8,7 @@ from qrltui.envs.settings import EnvSettings, Section, setting
 
 # Photonic results count as true while the mean kept norm is at least this.
 TRUE_NORM = 0.99
+MOST_CUTOFF = 64
 
 Activation = Literal["linear", "tanh", "sigmoid", "relu", "leaky_relu"]
 AutoencoderType = Literal["dense", "conv", "variational", "pca", "none"]
@@ -123,7 +124,7 @@ class CircuitSettings(Section):
         "Qumode: all modes together hold fewer photons than this. Training raises it as needed.",
         derived=True,
         ge=2,
-        le=64,
+        le=MOST_CUTOFF,
     )
     fixed_cutoff: bool = setting(
         False, "Qumode: never raise the cutoff, whatever norm is lost. The results are marked."

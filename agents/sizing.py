@@ -11,7 +11,7 @@ from qrltui.envs.task import Task
 
 from .blueprint import Blueprint
 from .layers import CNN_WINDOWS
-from .settings import AgentSettings, PartSettings
+from .settings import MOST_CUTOFF, AgentSettings, PartSettings
 
 AnySection = TypeVar("AnySection", bound=Section)
 Settings = TypeVar("Settings", bound=AgentSettings)
@@ -132,7 +132,7 @@ def _first_cutoff(modes: int, squeezing: float) -> int:
     while held < 0.995:
         chance *= ratio * (pairs + modes / 2) / (pairs + 1)
         held, pairs = held + chance, pairs + 1
-    return min(64, max(2 * pairs + 4, 8 if modes <= 3 else 6))
+    return min(MOST_CUTOFF, max(2 * pairs + 4, 8 if modes <= 3 else 6))
 
 
 def _with_sized_control(settings: Settings, task: Task) -> Settings:

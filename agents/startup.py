@@ -16,6 +16,19 @@ def choose_engine(name: str) -> None:
     # Without this, Keras on JAX silently returns float32 for float64 input.
     os.environ.setdefault("KERAS_X64_MODE", "explicit_x64")
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    # XLA does not use these kernels, and their greeting ignores the log level.
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
     # GPU servers are shared: take memory on demand unless the user chose otherwise.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+
+
+def claim_one_device(device: str) -> None:
+    """Hide the GPUs that this process will not use: the engines take memory on all that they see.
+
+    This lasts for the whole process, so it is not for use inside someone else's program.
+    """
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES", "0")
+    os.environ["CUDA_VISIBLE_DEVICES"] = "-1" if device == "cpu" else visible.split(",")[0]
+    if device == "cpu":
+        os.environ["JAX_PLATFORMS"] = "cpu"

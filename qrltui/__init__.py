@@ -1,0 +1,16 @@
+"""A workbench for quantum reinforcement learning."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .api import Agent, Config, InputError, Run, TrainingError, load, resume, train
+
+__all__ = ["Agent", "Config", "InputError", "Run", "TrainingError", "load", "resume", "train"]
+
+
+def __getattr__(name: str) -> Any:
+    # On first use, so that making one of our environments imports only that.
+    if name in __all__:
+        return getattr(import_module(".api", __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

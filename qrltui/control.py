@@ -15,8 +15,8 @@ from .config import Choices, validate
 from .envs.errors import InputError
 from .envs.task import resolve_env
 from .plan import Plan, check_machine
-from .store.files import load_arrays
-from .store.run import Run
+from .store.files import load_arrays, under
+from .store.run import CONFIG, Run
 from .store.runs import Runs
 from .store.status import Status
 
@@ -27,9 +27,12 @@ class Job:
     lock: IO[bytes]
 
 
+def env_stem(plan: Plan) -> str:
+    return plan.config.env.id.split(":")[-1].split("/")[-1].rsplit("-v", 1)[0].lower()
+
+
 def default_name(runs: Runs, plan: Plan) -> str:
-    env = plan.config.env.id.split(":")[-1].split("/")[-1].rsplit("-v", 1)[0].lower()
-    return runs.free_name(f"{env}-{plan.config.circuit.backend}")
+    return runs.free_name(f"{env_stem(plan)}-{plan.config.circuit.backend}")
 
 
 def new_job(runs: Runs, plan: Plan, name: str | None = None) -> Job:
@@ -44,9 +47,12 @@ def resumed_job(run: Run, changes: Choices | None = None) -> Job:
     """Ready `run` to go on from its checkpoint. `changes` may hold settings of the run section."""
     lock = run.lock()
     try:
-        plan, status = _resumed(run, changes or {})
+        plan, status = _resumed_plan(run, changes or {}), run.status
+        if status.state == "damaged":
+            # The worker makes the rest of a status from the checkpoint.
+            status = Status(state="starting", created=time.time())
         run.stop_path.unlink(missing_ok=True)
-        status.state, status.message = "starting", ""
+        status.state, status.message, status.steps_per_second = "starting", "", None
         run.write_plan(plan, status)
     except BaseException:
         lock.close()
@@ -54,16 +60,18 @@ def resumed_job(run: Run, changes: Choices | None = None) -> Job:
     return Job(run, lock)
 
 
-def _resumed(run: Run, changes: Choices) -> tuple[Plan, Status]:
+def resumed_plan(run: Run, changes: Choices) -> Plan:
+    """What `resumed_job` would train, without changing anything."""
+    with run.lock():
+        return _resumed_plan(run, changes)
+
+
+def _resumed_plan(run: Run, changes: Choices) -> Plan:
     stored, status = run.plan, run.status
-    if status.state == "damaged":
-        # The checkpoint holds all that a status is made from.
-        status = Status(state="starting", created=time.time())
-    config = stored.config
     if "run.steps" in changes:
         changes = {"run.episodes": 0} | changes
-    asked = validate(config.as_choices() | changes)
-    plan = Plan.of(asked, stored.task)
+    plan = Plan.of(validate(stored.config.as_choices() | changes), stored.task)
+    config = plan.config
     check_machine(plan)
     task = resolve_env(config.env)[1]
     if (task.parts, task.num_actions) != (stored.task.parts, stored.task.num_actions):
@@ -71,20 +79,26 @@ def _resumed(run: Run, changes: Choices) -> tuple[Plan, Status]:
     if not run.checkpoint_path().exists():
         if status.steps:
             raise InputError(f"{run.checkpoint_path()} is missing. Restore it from a copy.")
-        return plan, status
+        return plan
     saved = load_arrays(run.checkpoint_path())
     if "training/update" not in saved:
         raise InputError(f"'{run.name}' has weights but no training state. Clone it instead.")
-    done = int(saved["training/update"][0])
-    has_episodes = 0 < asked.run.episodes <= saved["training/episodes"].min()
+    shapes = {name: array.shape[1:] for name, array in under("weights", saved).items()}
+    steps, done = int(saved["step"][0]), int(saved["training/update"][0])
+    fits = shapes == plan.blueprint.weight_shapes and steps == done * config.steps_per_update
+    if not fits or saved["seeds"].tolist() != config.run.seed_list:
+        raise InputError(
+            f"the config of '{run.name}' no longer fits its checkpoint. Undo the edit, or train "
+            f"a new run from {run.path / CONFIG}."
+        )
+    has_episodes = 0 < config.run.episodes <= saved["training/episodes"].min()
     is_complete = done >= plan.total_updates or has_episodes
     if is_complete and (status.state == "finished" or "run.steps" in changes):
-        steps = done * config.steps_per_update
         raise InputError(
             f"'{run.name}' has already trained {steps:,} steps. "
             f"To train on, raise the total, as in --steps {2 * steps}."
         )
-    return plan, status
+    return plan
 
 
 def detach(*jobs: Job) -> None:

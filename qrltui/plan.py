@@ -7,11 +7,13 @@ from typing import Any
 from .agents.blueprint import Blueprint
 from .agents.circuits.cost import state_size
 from .agents.memory import Footprint, footprint
+from .agents.settings import MOST_CUTOFF
 from .agents.sizing import fit_to_task
 from .config import SETTINGS, Choices, Config, validate
 from .envs.errors import InputError
 from .envs.task import Task, resolve_env
 from .machine import total_memory
+from .store.autoencoders import check_pretrained_fits, with_shape_of_pretrained
 from .text import format_bytes
 
 
@@ -45,28 +47,38 @@ class Plan:
             self.blueprint, seeds or run.seeds, cutoff, run.precision, self.memory_limit
         )
 
+    def higher_cutoff(self, cutoff: int, kept_norm: float, seeds: int | None = None) -> int | None:
+        """The next cutoff to try when `cutoff` keeps too little, or None if none fits in memory."""
+        for higher in range(min(cutoff + (2 if kept_norm > 0.9 else 4), MOST_CUTOFF), cutoff, -1):
+            if self.footprint(higher, seeds).total_bytes <= self.memory_limit:
+                return higher
+        return None
+
     @property
     def total_updates(self) -> int:
         return -(-self.config.run.steps // self.config.steps_per_update)
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self, cutoff: int | None = None) -> dict[str, Any]:
+        """At `cutoff`, if training has raised it."""
+        circuit, cutoff = self.blueprint.circuit, cutoff or self.config.circuit.cutoff
         return {
             "config": self.config.model_dump(mode="json"),
             "parameters": self.blueprint.parameters,
-            "state_size": self.state_size,
-            "memory_bytes": self.footprint().total_bytes,
+            "state_size": state_size(circuit, cutoff) if circuit else 0,
+            "memory_bytes": self.footprint(cutoff).total_bytes,
         }
 
 
 def make_plan(choices: Choices) -> Plan:
     """Raises InputError, with the setting as its `key`, for anything that could not be trained."""
-    config = validate(choices)
+    config = validate(with_shape_of_pretrained(choices))
     env, task = resolve_env(config.env)
     run = config.run
     if "engine" not in run.model_fields_set and not find_spec("tensorflow"):
         run = run.model_copy(update={"engine": "jax"})
     plan = Plan.of(fit_to_task(config.model_copy(update={"env": env, "run": run}), task), task)
     check_machine(plan)
+    check_pretrained_fits(plan.blueprint)
     return plan
 
 

@@ -9,8 +9,14 @@ import typer
 from ..envs.errors import InputError, TrainingError
 from .common import err, say
 from .compare import compare
+from .doctor import doctor
+from .evaluate import evaluate
 from .importing import import_folder
+from .listing import list_runs, presets, settings
+from .pretrain import pretrain
 from .reproduce import reproduce
+from .show import show
+from .training import resume, stop, train
 
 app = typer.Typer(
     help="A workbench for quantum reinforcement learning. With no command, it opens the workbench.",
@@ -20,9 +26,16 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-COMMANDS: list = []
-for command in COMMANDS:
-    app.command()(command)
+app.command()(train)
+app.command()(resume)
+app.command()(stop)
+app.command("list")(list_runs)
+app.command()(show)
+app.command("eval")(evaluate)
+app.command()(presets)
+app.command()(settings)
+app.command()(pretrain)
+app.command()(doctor)
 app.command()(compare)
 app.command("import")(import_folder)
 app.command()(reproduce)

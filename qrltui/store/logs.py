@@ -70,10 +70,17 @@ class LogReader:
 
     def refresh(self) -> bool:
         """Whether `columns` changed."""
+        was_replaced, rows = self.read_new()
+        block = np.stack(list(rows.values()))
+        self._extend(block)
+        return was_replaced or bool(block.size)
+
+    def read_new(self) -> tuple[bool, Arrays]:
+        """Whether the log began anew, and the new rows, which are not kept in `columns`."""
         try:
             file = self._path.open("rb")
         except FileNotFoundError:
-            return False
+            return False, self._parse(b"")
         with file:
             # A resumed worker drops lines that were ahead of its checkpoint.
             file.seek(self._offset - len(self._tail))
@@ -84,20 +91,21 @@ class LogReader:
             fresh = file.read()
         fresh = fresh[: fresh.rfind(b"\n") + 1]
         lines = fresh if self._offset else fresh.partition(b"\n")[2]
-        if lines.strip():
-            self._extend(self._parse(lines))
+        rows = self._parse(lines)
         self._offset += len(fresh)
         self._tail = (self._tail + fresh[-256:])[-256:]
-        return was_replaced or bool(lines)
+        return was_replaced, rows
 
     def _start_over(self) -> None:
         self._offset, self._tail, self.rows = 0, b"", 0
         self._buffer = np.empty((len(self._names), 0))
 
-    def _parse(self, lines: bytes) -> np.ndarray:
+    def _parse(self, lines: bytes) -> Arrays:
+        if not lines or lines.isspace():
+            return {name: np.empty(0) for name in self._names}
         try:
             table = np.loadtxt(io.BytesIO(lines), delimiter=",", ndmin=2)
-            return table.reshape(len(table), len(self._names)).T
+            return dict(zip(self._names, table.T, strict=True))
         except ValueError as error:
             raise InputError(f"{self._path} is damaged ({error}). Restore it.") from None
 

@@ -1,0 +1,177 @@
+"""Running trained weights: playing whole episodes, and looking inside the agent."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from keras import ops
+
+from qrltui.envs.steppers import Stepper
+
+from . import engine
+from .batches import make_batches
+from .engine import Tensor, Tree, map_tree
+from .model import Decision, Model, Weights
+from .randomness import Draws, Phase
+from .rollout import Episodes, HostEnvs, Trajectory, action_noise, begin, collect
+from .start import Start
+
+# With no time limit, an agent that never ends its episode is cut off here.
+LONGEST_EPISODE = 10_000
+_STEPS_PER_CALL = 100
+
+
+class Insight(NamedTuple):
+    """Each is (S, n, features)."""
+
+    latent: np.ndarray
+    probabilities: np.ndarray
+    value: np.ndarray
+    reconstruction: np.ndarray
+
+
+class Player:
+    """Takes weights as an argument, so that one compile serves every checkpoint of a run."""
+
+    def __init__(self, model: Model, stepper: Stepper | None, rows: int) -> None:
+        self.model, self._stepper, self._rows = model, stepper, rows
+        self.batches = make_batches(rows, stepper.observations if stepper else None)
+        self.frames: list[str] = []
+        """The environment's own text for the last episode played with `render`."""
+
+    def inspect(self, agent: Start, observations: np.ndarray) -> Insight:
+        """`observations` is (S, n, size)."""
+        count = observations.shape[1]
+        padded = np.pad(observations, ((0, 0), (0, -count % self._rows), (0, 0)), "edge")
+        pieces = np.split(padded.astype(self.model.dtype), padded.shape[1] // self._rows, axis=1)
+        results = [self._inspect(agent, piece) for piece in pieces]
+        return map_tree(lambda *leaves: np.concatenate(leaves, axis=1)[:, :count], *results)
+
+    def decider(self, agent: Start) -> Callable[[np.ndarray], Decision]:
+        """A quick function of observations (S, size, B), with the weights built in."""
+        weights = engine.to_tensors(engine.compiled(self._prepared)(agent))
+        return engine.compiled(lambda observations: self.model.act(weights, observations))
+
+    def episodes(
+        self, agent: Start, seeds: list[int], envs: int, sample: bool, render: bool = False
+    ) -> Callable[[int], Trajectory]:
+        """A function that plays a wave: until each of `envs` environments has ended an episode.
+
+        A wave's number picks its random starts and draws. Steps after an ending belong to later
+        episodes.
+        """
+        keys = np.array(seeds, np.uint32)
+        noise_scale = np.array(sample, self.model.dtype)
+        decide = None if self._stepper else self.decider(agent)
+
+        def play(wave: int) -> Trajectory:
+            # Each call of a wave has a counter of its own.
+            first = np.full(
+                len(seeds), wave * (LONGEST_EPISODE // _STEPS_PER_CALL) % 2**32, np.uint32
+            )
+            if decide:
+                pieces = self._host_steps(decide, keys, first, envs, noise_scale, render)
+            else:
+                pieces = self._compiled_steps(agent, keys, first, envs, noise_scale)
+            played, steps = [], 0
+            has_ended = np.zeros((len(seeds), envs), bool)
+            for piece in pieces:
+                played.append(piece)
+                has_ended, steps = has_ended | piece.ended.any(axis=0), steps + len(piece.ended)
+                if has_ended.all() or steps >= (self._max_steps or LONGEST_EPISODE):
+                    break
+            return map_tree(lambda *leaves: np.concatenate(leaves), *played)
+
+        return play
+
+    def _compiled_steps(
+        self,
+        agent: Start,
+        keys: np.ndarray,
+        counter: np.ndarray,
+        envs: int,
+        noise_scale: np.ndarray,
+    ) -> Iterator[Trajectory]:
+        now = self._begin(keys, counter, np.zeros(envs))
+        while True:
+            now, trajectory = self._collect(agent, now, keys, counter, noise_scale)
+            counter = counter + np.uint32(1)
+            yield engine.to_numpy(trajectory)
+
+    def _host_steps(
+        self,
+        decide: Callable[[np.ndarray], Decision],
+        keys: np.ndarray,
+        counter: np.ndarray,
+        envs: int,
+        noise_scale: np.ndarray,
+        render: bool,
+    ) -> Iterator[Trajectory]:
+        settings = self.model.blueprint.settings.env
+        host = HostEnvs(settings, keys.tolist(), envs, self.model.dtype, render)
+        host.begin(Phase.PLAYING, int(counter[0]))
+        self.frames = host.frames
+        try:
+            while True:
+                for noise in np.asarray(self._noise(keys, counter, np.zeros(envs))) * noise_scale:
+                    yield host.collect(decide, noise[None])
+                counter = counter + np.uint32(1)
+        finally:
+            host.close()
+
+    @property
+    def _max_steps(self) -> int:
+        return self.model.blueprint.task.max_steps
+
+    def _prepared(self, agent: Start) -> Weights:
+        return self.model.prepare(self.model.unpack(*agent))
+
+    def _draws(self, keys: Tensor, counter: Tensor) -> Draws:
+        return Draws(keys, counter, self.model.dtype, Phase.PLAYING)
+
+    def _action_noise(self, keys: Tensor, counter: Tensor, per_env: Tensor) -> Tensor:
+        """`per_env` serves only to give the number of environments as a shape."""
+        actions = self.model.blueprint.task.num_actions
+        return action_noise(self._draws(keys, counter), _STEPS_PER_CALL, actions, per_env.shape[-1])
+
+    @cached_property
+    def _noise(self) -> Callable[..., Tensor]:
+        return engine.compiled(self._action_noise)
+
+    @cached_property
+    def _begin(self) -> Callable[..., Episodes]:
+        def first_episodes(keys: Tensor, counter: Tensor, per_env: Tensor) -> Episodes:
+            assert self._stepper
+            return begin(self._stepper, self._draws(keys, counter), per_env.shape[0])
+
+        return engine.compiled(first_episodes)
+
+    @cached_property
+    def _collect(self) -> Callable[..., Tree]:
+        def play(agent: Start, now: Episodes, keys: Tensor, counter: Tensor, scale: Tensor) -> Tree:
+            assert self._stepper
+            weights = self._prepared(agent)
+            policy = self.batches.reader(lambda seen: self.model.act(weights, seen), keys.shape[0])
+            noise = scale * self._action_noise(keys, counter, now.total)
+            draws = self._draws(keys, counter)
+            return collect(self._stepper, self._max_steps, policy, now, draws, noise)
+
+        return engine.compiled(play)
+
+    @cached_property
+    def _inspect(self) -> Callable[..., Insight]:
+        def look(agent: Start, rows: Tensor) -> Insight:
+            model, weights = self.model, self._prepared(agent)
+            observations = ops.transpose(rows, (0, 2, 1))
+            latent = model.encode(weights, observations)[0]
+            decision = model.decide(weights, latent)
+            columns = Insight(
+                decision.latent,
+                ops.softmax(decision.logits, axis=1),
+                model.value(weights, observations, latent),
+                model.reconstruct(weights, latent),
+            )
+            return map_tree(lambda column: ops.transpose(column, (0, 2, 1)), columns)
+
+        return engine.compiled(look)

@@ -1,0 +1,161 @@
+"""Playing a policy for a number of steps: inside a compiled call, or on the host.
+
+Both kinds of environment give the same Trajectory, so a learner is written once.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from keras import ops
+
+from qrltui.envs.errors import TrainingError
+from qrltui.envs.observations import Flattener
+from qrltui.envs.settings import EnvSettings
+from qrltui.envs.steppers import Stepper
+from qrltui.envs.task import make_env
+
+from . import engine
+from .engine import Tensor, map_tree
+from .model import Decision
+from .randomness import Draws, Stream
+
+Policy = Callable[[Tensor], Decision]
+
+
+class Trajectory(NamedTuple):
+    """T steps of E environments for each seed. Unless marked, an entry is (T, S, E)."""
+
+    state: Tensor  # (T, S, state size, E)
+    decision: Decision  # each (T, S, features, E)
+    action: Tensor
+    reward: Tensor
+    next_state: Tensor
+    """Where the step led, even if the episode ended there and a new one began."""
+    terminated: Tensor
+    ended: Tensor
+    """Terminated, or cut off by the time limit."""
+    episode_return: Tensor
+    """Up to and including this step, as is `episode_length`."""
+    episode_length: Tensor
+
+
+class Episodes(NamedTuple):
+    """The episodes that are under way."""
+
+    state: Tensor  # (S, state size, E)
+    total: Tensor  # (S, E)
+    length: Tensor  # (S, E)
+
+
+def action_noise(draws: Draws, steps: int, actions: int, envs: int) -> Tensor:
+    """(T, S, actions, E). Times 0, it makes a rollout take the likeliest action."""
+    return ops.transpose(draws.gumbel(Stream.ACTION, (steps, actions, envs)), (1, 0, 2, 3))
+
+
+def by_seed(steps: Tensor) -> Tensor:
+    """From (T, S, …, E) to (S, …, T·E)."""
+    moved = ops.moveaxis(steps, 0, -2)
+    return ops.reshape(moved, (*moved.shape[:-2], steps.shape[0] * steps.shape[-1]))
+
+
+def begin(stepper: Stepper, draws: Draws, envs: int) -> Episodes:
+    state = stepper.reset(draws.uniform(Stream.FIRST_STATE, (stepper.state_size, envs)))
+    zeros = ops.zeros_like(state[:, 0])
+    return Episodes(state, zeros, ops.cast(zeros, "int32"))
+
+
+def collect(
+    stepper: Stepper, max_steps: int, policy: Policy, now: Episodes, draws: Draws, noise: Tensor
+) -> tuple[Episodes, Trajectory]:
+    """One step for each row of `noise`, within a compiled call."""
+    shape = (noise.shape[0], stepper.state_size, noise.shape[-1])
+    restarts = stepper.reset(ops.transpose(draws.uniform(Stream.RESET, shape), (1, 0, 2, 3)))
+
+    def step(now: Episodes, row: tuple[Tensor, Tensor]) -> tuple[Episodes, Trajectory]:
+        noise, restart = row
+        decision = policy(now.state)
+        action = ops.cast(ops.argmax(decision.logits + noise, axis=1), "int32")
+        after, reward, terminated = stepper.step(now.state, action)
+        total, length = now.total + reward, now.length + 1
+        ended = terminated | (length >= max_steps) if max_steps else terminated
+        following = Episodes(
+            ops.where(ended[:, None], restart, after),
+            ops.where(ended, ops.zeros_like(total), total),
+            ops.where(ended, ops.zeros_like(length), length),
+        )
+        return following, Trajectory(
+            now.state, decision, action, reward, after, terminated, ended, total, length
+        )
+
+    return engine.scan(step, now, (noise, restarts))
+
+
+class HostEnvs:
+    """Gymnasium environments, `envs` for each seed, stepped by Python."""
+
+    def __init__(
+        self, settings: EnvSettings, seeds: list[int], envs: int, dtype: str, render: bool = False
+    ) -> None:
+        self._seeds, self._shape, self._dtype = seeds, (len(seeds), envs), dtype
+        self._envs = [make_env(settings) for _ in range(len(seeds) * envs)]
+        self._renders = render and "ansi" in self._envs[0].metadata.get("render_modes", ())
+        if self._renders:
+            self._envs[0].close()
+            self._envs[0] = make_env(settings, render_mode="ansi")
+        self._flatten = Flattener(self._envs[0].observation_space)
+        self._first_action = int(self._envs[0].action_space.start)  # type: ignore[attr-defined]
+        self._name = settings.id
+        self.frames: list[str] = []
+        """The first environment's text at the start and after each step, with `render`."""
+
+    def begin(self, *salt: int) -> None:
+        """Start new episodes, whose randomness follows from each seed and `salt`."""
+        starts = []
+        for index, env in enumerate(self._envs):
+            row, column = divmod(index, self._shape[1])
+            sequence = np.random.SeedSequence([self._seeds[row], column, *salt])
+            starts.append(self._flatten(env.reset(seed=int(sequence.generate_state(1)[0]))[0]))
+        self._observations = starts
+        self._total, self._length = np.zeros(self._shape), np.zeros(self._shape, np.int32)
+        self.frames = []
+        self._render()
+
+    def collect(self, policy: Policy, noise: np.ndarray) -> Trajectory:
+        steps = [self.step(policy, row) for row in noise]
+        return map_tree(lambda *leaves: np.stack(leaves), *steps)
+
+    def step(self, policy: Policy, noise: np.ndarray) -> Trajectory:
+        """One step, without the time axis."""
+        state = self._as_state(self._observations)
+        decision = Decision(*map(np.asarray, policy(state)))
+        action = (decision.logits + noise).argmax(axis=1).astype(np.int32)
+        moves = zip(self._envs, (action.ravel() + self._first_action).tolist(), strict=True)
+        seen, *outcomes, _ = zip(*[env.step(move) for env, move in moves], strict=True)
+        reward, terminated, truncated = (
+            np.array(values, kind).reshape(self._shape)
+            for values, kind in zip(outcomes, (float, bool, bool), strict=True)
+        )
+        self._observations = list(map(self._flatten, seen))
+        after, ended = self._as_state(self._observations), terminated | truncated
+        if not (np.isfinite(after).all() and np.isfinite(reward).all()):
+            raise TrainingError(f"'{self._name}' gave an observation or reward that is not finite.")
+        self._render()
+        for index in np.flatnonzero(ended):
+            self._observations[index] = self._flatten(self._envs[index].reset()[0])
+        total, length = self._total + reward, self._length + 1
+        self._total, self._length = total * ~ended, length * ~ended
+        reward = reward.astype(self._dtype)
+        return Trajectory(state, decision, action, reward, after, terminated, ended, total, length)
+
+    def close(self) -> None:
+        for env in self._envs:
+            env.close()
+
+    def _render(self) -> None:
+        if self._renders:
+            self.frames.append(str(self._envs[0].render()))
+
+    def _as_state(self, observations: list[np.ndarray]) -> np.ndarray:
+        rows = np.array(observations, self._dtype).reshape(*self._shape, -1)
+        return np.ascontiguousarray(rows.transpose(0, 2, 1))

@@ -1,0 +1,142 @@
+"""A trained agent, loaded from its run. The engine loads when the agent is first used."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from .agents.settings import TRUE_NORM
+from .agents.startup import choose_engine
+from .config import validate
+from .envs.errors import InputError
+from .envs.observations import Flattener
+from .envs.task import make_env
+from .plan import Plan, check_machine
+from .store.files import load_arrays, under
+from .store.recordings import Episode
+from .store.run import Checkpoint, Run
+
+if TYPE_CHECKING:
+    from .playing import Playing
+
+Result = TypeVar("Result")
+
+
+class Agent:
+    """The agents of all of a run's seeds. Where one is needed, it is the first unless named."""
+
+    def __init__(
+        self,
+        run: Run,
+        checkpoint: Checkpoint = "latest",
+        engine: str | None = None,
+        device: str | None = None,
+        cutoff: int | None = None,
+    ) -> None:
+        stored = run.plan
+        if checkpoint not in ("latest", "best"):
+            raise InputError(f"{checkpoint!r} is not allowed. Use latest, best.", "checkpoint")
+        if not run.checkpoint_path(checkpoint).exists():
+            raise InputError(
+                f"'{run.name}' has no {checkpoint} checkpoint: it is {run.status.state}."
+            )
+        if cutoff is not None and not stored.blueprint.is_photonic:
+            raise InputError("only a photonic agent has one. Leave it out.", "cutoff")
+        self.run, self.checkpoint = run, checkpoint
+        self._saved = load_arrays(run.checkpoint_path(checkpoint))
+        self._holds_cutoff = cutoff is not None or stored.config.circuit.fixed_cutoff
+        self.seeds: list[int] = self._saved["seeds"].tolist()
+        usual = stored.config.run.engine
+        changes = {
+            "run.engine": engine or next(filter(find_spec, (usual, "tensorflow", "jax")), usual),
+            "run.device": device or "auto",
+            "circuit.cutoff": int(self._saved["cutoff"]) if cutoff is None else cutoff,
+            "run.memory_gb": 0,
+        }
+        self.plan = Plan.of(validate(stored.config.as_choices() | changes), stored.task)
+        check_machine(self.plan)
+        self._deciders: dict[int, Callable[[np.ndarray], np.ndarray]] = {}
+        self._players: dict[int, Playing] = {}
+        self._generator = np.random.default_rng(self.seeds[0])
+
+    def probabilities(self, observation: Any, seed: int | None = None) -> np.ndarray:
+        """Of each action, for an observation as the environment gives it, or for a batch of them."""
+        row = self._row(seed)
+        observations, is_batch = self._flat(observation)
+        if row not in self._deciders:
+            self._deciders[row] = self._playing(self.plan.config.circuit.cutoff).decider(row)
+        probabilities = self._deciders[row](observations)
+        return probabilities if is_batch else probabilities[0]
+
+    def predict(self, observation: Any, seed: int | None = None, sample: bool = False) -> Any:
+        """The likeliest action, or with `sample` a drawn one. A batch gives an array."""
+        odds = self.probabilities(observation, seed)
+        if sample:
+            odds = odds / self._generator.exponential(size=odds.shape)
+        action = odds.argmax(axis=-1) + self._spaces[1].start
+        return action if action.ndim else int(action)
+
+    def play(self, seed: int | None = None, sample: bool = False, episode: int = 0) -> Episode:
+        """One new episode. Its number picks the random start and draws."""
+        row = self._row(seed)
+        played = self._at_true_cutoff(lambda playing: playing.episode(row, sample, episode))
+        return replace(played, step=int(self._saved["step"][row]))
+
+    def evaluate(self, episodes: int = 20, sample: bool = False) -> dict[str, Any]:
+        """Every seed's returns over new episodes."""
+        if episodes < 1:
+            raise InputError(f"{episodes} is not allowed. Use 1 or more.", "episodes")
+        result = self._at_true_cutoff(lambda playing: playing.evaluate(episodes, sample))
+        about = {"name": self.run.name, "checkpoint": self.checkpoint, "episodes": episodes}
+        about["actions"] = "sampled" if sample else "likeliest"
+        warning = self.run.status.warning
+        if result["kept_norm"] is not None and result["kept_norm"] < TRUE_NORM:
+            warning += f" At cutoff {result['cutoff']} these episodes kept only {result['kept_norm']:.3f} of the norm."
+        return about | result | {"warning": warning.strip()}
+
+    def _at_true_cutoff(self, attempt: Callable[["Playing"], tuple[Result, float]]) -> Result:
+        """New episodes may reach states that training never held down."""
+        cutoff = self.plan.config.circuit.cutoff
+        while True:
+            result, kept_norm = attempt(self._playing(cutoff))
+            is_final = kept_norm >= TRUE_NORM or self._holds_cutoff
+            higher = None if is_final else self.plan.higher_cutoff(cutoff, kept_norm)
+            if higher is None:
+                return result
+            cutoff = higher
+
+    def _playing(self, cutoff: int) -> "Playing":
+        if cutoff not in self._players:
+            choose_engine(self.plan.config.run.engine)
+            from .playing import Playing
+
+            named, normalizer = under("weights", self._saved), under("normalizer", self._saved)
+            self._players[cutoff] = Playing(self.plan, cutoff, self.seeds, named, normalizer)
+        return self._players[cutoff]
+
+    def _row(self, seed: int | None) -> int:
+        if seed is not None and seed not in self.seeds:
+            known = ", ".join(map(str, self.seeds[:16]))
+            raise InputError(f"'{self.run.name}' has no seed {seed}. Use one of {known}.", "seed")
+        return 0 if seed is None else self.seeds.index(seed)
+
+    @cached_property
+    def _spaces(self) -> tuple[Any, Any, Flattener]:
+        with make_env(self.plan.config.env) as env:
+            return env.observation_space, env.action_space, Flattener(env.observation_space)
+
+    def _flat(self, observation: Any) -> tuple[np.ndarray, bool]:
+        """Observations as (n, size), and whether a batch was given."""
+        space, _, flatten = self._spaces
+        try:
+            is_batch = space.shape is not None and np.shape(observation)[1:] == space.shape
+            is_batch = is_batch and np.shape(observation) != space.shape
+            flat = np.stack([flatten(one) for one in (observation if is_batch else [observation])])
+        except (ValueError, TypeError, KeyError, IndexError) as error:
+            raise InputError(f"this is not an observation of {space} ({error}).") from None
+        if flat.shape[1] != self.plan.task.observation_size or not np.isfinite(flat).all():
+            raise InputError(f"this is not a finite observation of {space}.")
+        return flat, is_batch

@@ -1,0 +1,106 @@
+"""The Python interface: `qrltui.train` and `qrltui.load`."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from . import control
+from .agent import Agent
+from .agents.startup import loaded_engine
+from .config import Config, flatten
+from .envs.errors import InputError, TrainingError, did_you_mean
+from .plan import make_plan
+from .sources import FLAGS, apply_overrides, combine
+from .store.run import Checkpoint, Run
+from .store.runs import Runs
+from .worker.jobs import work
+
+_KEYWORDS = {flag[2:].replace("-", "_"): key for key, flag in FLAGS.items()}
+
+
+def train(
+    preset_or_config: str | Path | Config | Mapping[str, Any] | None = None,
+    *,
+    name: str | None = None,
+    runs_dir: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    detach: bool = False,
+    **flags: Any,
+) -> Run:
+    """Train an agent, in this process unless `detach`, and return its run.
+
+    `flags` are those of `qrltui train`: env, backend, ae, latent, layers, c_ae, seeds, seed, steps,
+    engine, device. `settings` is its `--set`, by dotted key or nested.
+
+    Raises InputError before anything is written, and TrainingError if training fails. Ctrl+C saves
+    the run before it raises KeyboardInterrupt.
+    """
+    for keyword in flags.keys() - _KEYWORDS.keys():
+        hint = did_you_mean(keyword, _KEYWORDS) or " Other settings go in settings={...}."
+        raise InputError(f"train() has no keyword '{keyword}'.{hint}")
+    overrides = {_KEYWORDS[keyword]: value for keyword, value in flags.items() if value is not None}
+    overrides = {
+        key: value.item() if isinstance(value, np.generic) else value
+        for key, value in (overrides | flatten(settings or {})).items()
+    }
+    source = preset_or_config
+    if isinstance(source, Config):
+        source = source.model_dump(mode="json", exclude_unset=True)
+    if isinstance(source, Mapping):
+        choices = apply_overrides(flatten(source), overrides)
+    else:
+        choices = combine(source, overrides)
+    if not detach and (loaded := loaded_engine()):
+        choices.setdefault("run.engine", loaded)
+    plan = make_plan(choices)
+    _check_engine(plan.config, detach)
+    return _see_through(control.new_job(Runs(runs_dir), plan, name), detach)
+
+
+def resume(
+    run: str | Path | Run,
+    *,
+    steps: int | None = None,
+    runs_dir: str | Path | None = None,
+    detach: bool = False,
+) -> Run:
+    """Go on from the run's latest checkpoint, up to a total of `steps` if that is given."""
+    changes: dict[str, Any] = {} if steps is None else {"run.steps": steps}
+    if not detach and (loaded := loaded_engine()):
+        changes["run.engine"] = loaded
+    return _see_through(control.resumed_job(_found(run, runs_dir), changes), detach)
+
+
+def load(
+    run: str | Path | Run,
+    checkpoint: Checkpoint = "latest",
+    *,
+    runs_dir: str | Path | None = None,
+    engine: str | None = None,
+    device: str | None = None,
+    cutoff: int | None = None,
+) -> Agent:
+    """The agent of a run, given by name, path or as a Run."""
+    return Agent(_found(run, runs_dir), checkpoint, engine, device, cutoff)
+
+
+def _found(run: str | Path | Run, runs_dir: str | Path | None) -> Run:
+    return run if isinstance(run, Run) else Runs(runs_dir).find(run)
+
+
+def _check_engine(config: Config, detach: bool) -> None:
+    if not detach and loaded_engine() not in (None, config.run.engine):
+        reason = f"this process has loaded Keras on {loaded_engine()}. Use that, or detach=True."
+        raise InputError(reason, "run.engine")
+
+
+def _see_through(job: control.Job, detach: bool) -> Run:
+    if detach:
+        control.detach(job)
+    elif work([job]):
+        raise KeyboardInterrupt
+    elif (status := job.run.status).state == "failed":
+        raise TrainingError(f"'{job.run.name}' failed. {status.message}")
+    return job.run

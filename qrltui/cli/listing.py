@@ -1,0 +1,74 @@
+"""list, presets and settings."""
+
+from typing import Annotated
+
+import typer
+
+from ..config import SETTINGS, format_value
+from ..sources import presets as all_presets
+from ..store.runs import Runs
+from ..text import format_return
+from .common import Json, RunsDir, plain_table, print_json, print_table, say
+from .show import status_summary
+
+_MARK = "*"
+
+
+def list_runs(runs_dir: RunsDir = None, json: Json = False) -> None:
+    """List the runs, oldest first."""
+    runs = Runs(runs_dir)
+    rows = sorted(map(status_summary, runs), key=lambda row: row["created"])
+    if json:
+        print_json(rows)
+        return
+    if not rows:
+        say(f"There are no runs in {runs.folder}. Start one: qrltui train cartpole-qubit")
+        return
+    numeric = ("seeds", "steps", "return")
+    table = plain_table("name", "state", "environment", "backend", *numeric, numeric=numeric)
+    for row in rows:
+        score = format_return(row["mean_return"]) + _MARK * row["fixed_cutoff"]
+        about = (row[key] for key in ("name", "state", "env", "backend"))
+        table.add_row(*about, str(len(row["seeds"])), f"{row['steps']:,}", score)
+    print_table(table)
+    if any(row["fixed_cutoff"] for row in rows):
+        say(f"{_MARK} trained at a fixed cutoff; `qrltui show` gives the kept norm.")
+
+
+def presets(json: Json = False) -> None:
+    """List the presets that `train` takes."""
+    if json:
+        print_json([vars(preset) for preset in all_presets().values()])
+        return
+    table = plain_table("name", "description")
+    table.columns[0].no_wrap = True
+    for preset in all_presets().values():
+        table.add_row(preset.name, preset.description)
+    print_table(table)
+
+
+def settings(
+    json: Json = False,
+    markdown: Annotated[bool, typer.Option("--markdown", help="Print a Markdown table.")] = False,
+) -> None:
+    """List every setting, with its default, its range and what it does."""
+    rows = [
+        {
+            "key": key,
+            "default": "derived" if known.is_derived else format_value(known.default),
+            "allowed": known.allowed,
+            "help": known.help,
+        }
+        for key, known in SETTINGS.items()
+    ]
+    if json:
+        print_json(rows)
+    elif markdown:
+        say("| Setting | Default | Allowed | Meaning |\n|---|---|---|---|")
+        for row in rows:
+            meaning = row["help"].replace("|", "\\|")
+            say(f"| `{row['key']}` | {row['default']} | {row['allowed']} | {meaning} |")
+    else:
+        for row in rows:
+            say(f"{row['key']} = {row['default']}   ({row['allowed']})", "bold")
+            say(f"    {row['help']}")

@@ -1,0 +1,69 @@
+"""pretrain: fit an autoencoder by itself, and save it for runs to start from."""
+
+import os
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.progress import Progress
+
+from ..agents.startup import choose_engine, claim_one_device
+from ..config import Choices
+from ..control import env_stem
+from ..envs.errors import InputError
+from ..plan import Plan, make_plan
+from ..store.autoencoders import KEY
+from . import flags
+from .common import Json, err, plain_table, print_json, print_table, say
+
+
+def pretrain(
+    context: typer.Context,
+    source: flags.Source = None,
+    env: flags.Env = None,
+    ae: flags.Ae = None,
+    latent: flags.Latent = None,
+    seeds: flags.Seeds = None,
+    seed: flags.Seed = None,
+    schedule: Annotated[str | None, typer.Option(metavar="fast|paper")] = None,
+    assignments: flags.Set = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The .npz file to write. Default: named after the agent.")
+    ] = None,
+    engine: flags.Engine = None,
+    device: flags.Device = None,
+    json: Json = False,
+) -> None:
+    """Pretrain an autoencoder on a random policy's observations, one for each seed."""
+    plan = _plan(({"pretrain.schedule": schedule} if schedule else {}), flags.chosen(context))
+    chosen = plan.config.autoencoder
+    path = (out or Path(f"{env_stem(plan)}-{chosen.type}-{chosen.latent}.npz")).expanduser()
+    if os.path.lexists(path):
+        raise InputError(f"{path} already exists. Choose another, or remove it.", "--out")
+    if not os.access(path.absolute().parent, os.W_OK):
+        raise InputError(f"the folder {path.parent} is missing or not writable.", "--out")
+    claim_one_device(plan.config.run.device)
+    choose_engine(plan.config.run.engine)
+    from ..pretrained import pretrain_to_file
+
+    with Progress(console=err, transient=True, disable=not err.is_terminal) as bar:
+        task = bar.add_task("Pretraining", total=1)
+        rows = pretrain_to_file(plan, path, lambda share: bar.update(task, completed=share))
+    if json:
+        print_json({"path": str(path.absolute()), "seeds": rows})
+        return
+    headers = ("seed", "held-out loss before", "after")
+    table = plain_table(*headers, numeric=headers)
+    for row in rows:
+        table.add_row(str(row["seed"]), f"{row['first_loss']:.3g}", f"{row['loss']:.3g}")
+    print_table(table)
+    option = shlex.quote(f"{KEY}={path}")
+    say(f"Saved {path}.\nTo start a run from it: --set {option}")
+    say("To freeze it as well:   --set autoencoder.mode=frozen")
+
+
+def _plan(schedule: Choices, choices: Choices) -> Plan:
+    if choices.get("autoencoder.type") == "none":
+        raise InputError("there is no autoencoder to pretrain. Choose a type.", "autoencoder.type")
+    return make_plan(choices | schedule | {"autoencoder.mode": "hot", KEY: ""})

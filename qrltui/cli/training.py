@@ -1,0 +1,147 @@
+"""train, resume and stop."""
+
+import shlex
+from typing import Annotated
+
+import typer
+
+from .. import control
+from ..agents.startup import choose_engine, claim_one_device
+from ..control import Job
+from ..envs.errors import TrainingError
+from ..plan import Plan, make_plan
+from ..store.run import Run
+from ..store.runs import Runs
+from ..text import counted, format_return, format_seconds
+from ..worker.jobs import work
+from . import flags
+from .common import Json, RunArgument, RunsDir, err, out, print_json, print_table, say
+from .progress import showing_progress
+from .show import plan_table, run_summary
+
+INTERRUPTED = 130
+
+
+def train(
+    context: typer.Context,
+    source: flags.Source = None,
+    env: flags.Env = None,
+    backend: flags.Backend = None,
+    ae: flags.Ae = None,
+    latent: flags.Latent = None,
+    layers: flags.Layers = None,
+    c_ae: flags.CAe = None,
+    seeds: flags.Seeds = None,
+    seed: flags.Seed = None,
+    steps: flags.Steps = None,
+    assignments: flags.Set = None,
+    name: flags.Name = None,
+    engine: flags.Engine = None,
+    device: flags.Device = None,
+    detach: flags.Detach = False,
+    dry_run: flags.DryRun = False,
+    runs_dir: RunsDir = None,
+    json: Json = False,
+) -> None:
+    """Train an agent. Flags override the preset or file, and --set overrides flags."""
+    plan, runs = make_plan(flags.chosen(context)), Runs(runs_dir)
+    if name is not None:
+        runs.check_new_name(name)
+    if dry_run and json:
+        print_json(plan.summary())
+    elif dry_run:
+        say(plan.config.as_toml())
+        print_table(plan_table(plan))
+    else:
+        check_gpu(plan)
+        _see_through(control.new_job(runs, plan, name), detach, json)
+
+
+def resume(
+    context: typer.Context,
+    run: RunArgument,
+    steps: Annotated[str | None, typer.Option(metavar="N", help="A higher total of steps.")] = None,
+    engine: flags.Engine = None,
+    device: flags.Device = None,
+    memory_gb: Annotated[float | None, typer.Option(help="A new run.memory_gb.")] = None,
+    detach: flags.Detach = False,
+    runs_dir: RunsDir = None,
+    json: Json = False,
+) -> None:
+    """Go on training a run from its latest checkpoint."""
+    changes = flags.flag_choices(context) | (
+        {} if memory_gb is None else {"run.memory_gb": memory_gb}
+    )
+    found = Runs(runs_dir).find(run)
+    check_gpu(control.resumed_plan(found, changes))
+    _see_through(control.resumed_job(found, changes), detach, json)
+
+
+def stop(run: RunArgument, runs_dir: RunsDir = None, json: Json = False) -> None:
+    """Stop a run that is training, and wait until it has saved."""
+    found = Runs(runs_dir).find(run)
+    control.request_stop(found)
+    control.wait_until_idle(found)
+    if json:
+        print_json(run_summary(found))
+    else:
+        say(_outcome(found))
+
+
+def check_gpu(plan: Plan) -> None:
+    """Only the engine can tell, so it is loaded early if a GPU is demanded."""
+    if plan.config.run.device == "gpu":
+        claim_one_device("gpu")
+        choose_engine(plan.config.run.engine)
+        from ..agents.engine import device_scope
+
+        device_scope("gpu")
+
+
+def train_jobs(jobs: list[Job], quiet: bool = False) -> None:
+    """Train in this process, with progress. Exits on Ctrl+C; other outcomes are in each status.
+
+    With `quiet`, standard output stays free for JSON.
+    """
+    runs = [job.run for job in jobs]
+    claim_one_device(runs[0].config.run.device)
+    with showing_progress(err if quiet else out, runs) as watch:
+        was_signalled = work(jobs, watch)
+    if was_signalled:
+        advice = _outcome(runs[0]) if len(runs) == 1 else "Saved. Repeat the command to go on."
+        say(advice, console=err if quiet else out)
+        raise typer.Exit(INTERRUPTED)
+
+
+def command_for(verb: str, run: Run) -> str:
+    """A command on `run` that works from this folder."""
+    is_at_hand = (Runs().folder / run.name) == run.path and not run.name.startswith("-")
+    return shlex.join(["qrltui", verb, run.name if is_at_hand else str(run.path)])
+
+
+def _see_through(job: Job, detach: bool, json: bool) -> None:
+    run = job.run
+    if detach:
+        control.detach(job)
+    else:
+        train_jobs([job], quiet=json)
+    if json:
+        print_json(run_summary(run))
+    if run.status.state == "failed":
+        raise TrainingError(f"'{run.name}' failed. {run.status.message}")
+    if not json:
+        say(_outcome(run))
+
+
+def _outcome(run: Run) -> str:
+    status = run.status
+    if status.is_active:
+        watch, stop = command_for("watch", run), command_for("stop", run)
+        return f"'{run.name}' trains in the background.\nWatch: {watch}\nStop:  {stop}"
+    lines = [
+        f"'{run.name}' {status.state} at step {status.steps:,} after {format_seconds(status.seconds)}: "
+        f"mean return {format_return(status.mean_return)} over {counted(len(status.seeds), 'seed')}.",
+        status.warning,
+    ]
+    verb = "replay" if status.state == "finished" else "resume"
+    return "\n".join(filter(None, [*lines, f"To {verb}: {command_for(verb, run)}"]))

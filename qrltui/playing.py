@@ -1,0 +1,139 @@
+"""A checkpoint's weights on the engine: decisions, episodes and evaluation. See `agent`."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .agents import engine
+from .agents.engine import map_tree
+from .agents.model import Model
+from .agents.normalizer import Normalizer
+from .agents.player import Player
+from .agents.rollout import Trajectory
+from .agents.start import Start
+from .envs.steppers import make_stepper
+from .plan import Plan
+from .store.files import Arrays
+from .store.recordings import Episode
+
+# Episodes that are played side by side for each seed.
+_WAVE = {"host": 8, "cartpole": 128, "table": 128}
+
+
+class Playing:
+    def __init__(
+        self, plan: Plan, cutoff: int, seeds: list[int], weights: Arrays, normalizer: Arrays
+    ) -> None:
+        config, dtype = plan.config, plan.config.run.precision
+        engine.allow_dtype(dtype)
+        self._plan, self._cutoff, self._seeds = plan, cutoff, seeds
+        self._device = config.run.device
+        self._rows = plan.footprint(cutoff).rows
+        stepper = make_stepper(config.env, plan.task, dtype)
+        self._player = Player(Model(plan.blueprint, dtype, cutoff), stepper, self._rows)
+        agent = Start(plan.blueprint.flatten_weights(weights), Normalizer(**normalizer))
+        self._agent = map_tree(lambda leaf: leaf.astype(dtype), agent)
+
+    def decider(self, row: int) -> Callable[[np.ndarray], np.ndarray]:
+        """From observations (n, size) to probabilities (n, actions)."""
+        with engine.device_scope(self._device)[0]:
+            decide = self._player.decider(self._one(row))
+
+        def probabilities(observations: np.ndarray) -> np.ndarray:
+            # Two batch sizes serve every n, so there are at most two compiles.
+            count = len(observations)
+            rows = 1 if count == 1 else self._rows
+            columns = np.zeros(
+                (1, observations.shape[1], count + -count % rows), self._player.model.dtype
+            )
+            columns[0, :, :count] = observations.T
+            pieces = [decide(columns[..., at : at + rows]).logits for at in range(0, count, rows)]
+            return softmax(np.concatenate(pieces, axis=2)[0, :, :count].T)
+
+        return probabilities
+
+    def episode(self, row: int, sample: bool, number: int) -> tuple[Episode, float]:
+        """With its mean kept norm."""
+        seed = self._seeds[row]
+        with engine.device_scope(self._device)[0]:
+            played = self._player.episodes(self._one(row), [seed], 1, sample, render=True)(number)
+        length = int(_lengths(played)[0, 0])
+        steps = map_tree(lambda leaf: leaf[:length, 0, ..., 0], played)
+        frames = np.array(self._player.frames[: length + 1], str)
+        episode = replace(as_episode(self._player, steps, seed, 0, sample), frames=frames)
+        return episode, float(steps.decision.kept_norm.mean())
+
+    def evaluate(self, episodes: int, sample: bool) -> tuple[dict[str, Any], float]:
+        """With the lowest seed's mean kept norm."""
+        stepping, is_photonic = self._plan.task.stepping, self._plan.blueprint.is_photonic
+        width = min(episodes, _WAVE[stepping], self._rows if stepping != "table" else episodes)
+        with engine.device_scope(self._device)[0]:
+            play = self._player.episodes(self._agent, self._seeds, width, sample)
+            waves = [_outcomes(play(wave)) for wave in range(-(-episodes // width))]
+        returns, lengths, norms, ended = np.concatenate(waves, axis=2)[:, :, :episodes]
+        kept_norms = norms.sum(axis=1) / lengths.sum(axis=1)
+        seeds = [
+            {
+                "seed": seed,
+                "mean_return": _plain(returns[row].mean()),
+                "std_return": _plain(returns[row].std()),
+                "min_return": _plain(returns[row].min()),
+                "max_return": _plain(returns[row].max()),
+                "mean_length": _plain(lengths[row].mean()),
+                "unfinished": int(episodes - ended[row].sum()),
+                "kept_norm": _plain(kept_norms[row]) if is_photonic else None,
+            }
+            for row, seed in enumerate(self._seeds)
+        ]
+        result = {
+            "mean_return": _plain(returns.mean()),
+            "kept_norm": _plain(kept_norms.min()) if is_photonic else None,
+            "cutoff": self._cutoff if is_photonic else None,
+            "seeds": seeds,
+        }
+        return result, float(kept_norms.min())
+
+    def _one(self, row: int) -> Start:
+        return map_tree(lambda leaf: leaf[row : row + 1], self._agent)
+
+
+def as_episode(player: Player, steps: Trajectory, seed: int, step: int, sampled: bool) -> Episode:
+    """`steps` is one environment's: every entry is (T, …)."""
+    states = np.concatenate([steps.state, steps.next_state[-1:]])
+    return Episode(
+        seed,
+        step,
+        sampled,
+        player.batches.observations(states),
+        steps.action,
+        steps.reward,
+        steps.decision.latent,
+        steps.decision.readouts,
+        softmax(steps.decision.logits),
+    )
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
+
+
+def _lengths(played: Trajectory) -> np.ndarray:
+    """(S, E): of each environment's first episode, or of all its steps if that never ended."""
+    return np.where(played.ended.any(axis=0), played.ended.argmax(axis=0) + 1, len(played.ended))
+
+
+def _outcomes(played: Trajectory) -> np.ndarray:
+    """(4, S, E): the first episodes' return, length, summed kept norm, and whether they ended."""
+    lengths = _lengths(played)
+    is_first = np.arange(len(played.ended))[:, None, None] < lengths
+    returns = np.take_along_axis(played.episode_return, lengths[None] - 1, axis=0)[0]
+    norms = (played.decision.kept_norm[:, :, 0] * is_first).sum(axis=0, dtype=float)
+    return np.stack([returns, lengths, norms, played.ended.any(axis=0)]).astype(float)
+
+
+def _plain(value: float) -> float:
+    """Without the digits that are only float32's rounding."""
+    return float(f"{value:.6g}")

@@ -1,0 +1,82 @@
+"""Pretrained autoencoders as .npz files, which any run on the same observations can start from."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from ..agents.blueprint import Blueprint, group_of
+from ..agents.normalizer import Normalizer
+from ..config import FORMAT, Choices, flatten, format_value
+from ..envs.errors import InputError
+from .files import Arrays, load_arrays, prefixed, save_arrays
+
+KEY = "autoencoder.pretrained"
+# These say how a run uses an autoencoder. All its other settings make it what it is.
+_OF_THE_RUN = ("c_ae", "mode", "pretrained", "beta", "weight", "encoding")
+
+
+def own_weights(blueprint: Blueprint) -> list[str]:
+    return [name for name in blueprint.weight_shapes if group_of(name) in ("encoder", "decoder")]
+
+
+def save_autoencoder(
+    path: Path, blueprint: Blueprint, seeds: list[int], weights: np.ndarray, normalizer: Normalizer
+) -> None:
+    named = blueprint.name_weights(weights)
+    arrays = prefixed("weights", {name: named[name] for name in own_weights(blueprint)})
+    arrays |= prefixed("normalizer", normalizer._asdict())
+    about = {"shape": _shape_of(blueprint), "observation": _observation_of(blueprint)}
+    header = {"format": FORMAT, "seeds": seeds, "autoencoder": json.dumps(about)}
+    save_arrays(path, arrays | header, durable=True)
+
+
+def load_autoencoder(path: str) -> Arrays:
+    try:
+        arrays = load_arrays(Path(path))
+    except InputError as error:
+        raise InputError(f"{error} `qrltui pretrain` makes such a file.", KEY) from None
+    if "autoencoder" not in arrays:
+        raise InputError(f"{path} is not a file from `qrltui pretrain`.", KEY)
+    return arrays
+
+
+def with_shape_of_pretrained(choices: Choices) -> Choices:
+    """If `choices` name a pretrained file, they take its shape wherever they give none."""
+    path = choices.get(KEY)
+    if not path or not isinstance(path, str):
+        return choices
+    path = str(Path(path).expanduser().absolute())
+    return _about(path)["shape"] | choices | {KEY: path}
+
+
+def check_pretrained_fits(blueprint: Blueprint) -> None:
+    path = blueprint.settings.autoencoder.pretrained
+    if not path:
+        return
+    about, shape = _about(path), _shape_of(blueprint)
+    if about["observation"] != _observation_of(blueprint):
+        raise InputError(
+            f"{path} reads {about['observation']}, but '{blueprint.settings.env.id}' gives "
+            f"{_observation_of(blueprint)}. Pretrain on this environment.",
+            KEY,
+        )
+    for key, value in about["shape"].items():
+        if shape.get(key) != value:
+            raise InputError(f"{path} was made with {format_value(value)}. Leave this unset.", key)
+
+
+def _about(path: str) -> dict:
+    return json.loads(str(load_autoencoder(path)["autoencoder"]))
+
+
+def _shape_of(blueprint: Blueprint) -> Choices:
+    settings = blueprint.settings
+    chosen = flatten({"autoencoder": settings.autoencoder.model_dump(mode="json")})
+    shape = {key: value for key, value in chosen.items() if key.split(".")[-1] not in _OF_THE_RUN}
+    return shape | {"env.normalize": settings.env.normalize}
+
+
+def _observation_of(blueprint: Blueprint) -> str:
+    parts = blueprint.task.parts
+    return ", ".join(f"{p.name}: {p.kind} {'×'.join(map(str, p.shape))}" for p in parts)

@@ -1,0 +1,1 @@
+"""The worker: the one place where training meets run folders."""

@@ -1,0 +1,24 @@
+"""A detached worker. Arguments: when it was queued, then (lock descriptor, name, path) for each run."""
+
+import os
+import sys
+from pathlib import Path
+
+from ..agents.startup import claim_one_device
+from ..control import Job
+from ..store.run import Run
+from .jobs import work
+
+
+def main(queued_at: str, *words: str) -> None:
+    jobs = []
+    for descriptor, name, path in zip(words[::3], words[1::3], words[2::3], strict=True):
+        # A process that the environment starts must not keep the run looking alive.
+        os.set_inheritable(int(descriptor), False)
+        jobs.append(Job(Run(Path(path), name), os.fdopen(int(descriptor), "ab")))
+    claim_one_device(jobs[0].run.config.run.device)
+    work(jobs, queued_at=int(queued_at))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

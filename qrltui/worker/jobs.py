@@ -1,0 +1,143 @@
+"""Seeing jobs through: waiting for a turn, grouping, obeying a stop, and recording a failure."""
+
+import signal
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+
+from ..agents.startup import choose_engine
+from ..control import Job
+from ..envs.errors import InputError, TrainingError
+from ..store.queue import Ticket
+from ..store.run import Run
+from ..store.runs import Runs
+from ..store.status import Status
+from .journal import Journal
+
+Watcher = Callable[[Run, Status], None]
+
+
+class Stopped(Exception):
+    """Every run of a group has been asked to stop."""
+
+
+class Group:
+    """Runs that train in one compiled call. One may end while the others go on."""
+
+    def __init__(self, journals: list[Journal], signalled: threading.Event) -> None:
+        self.journals, self._signalled = journals, signalled
+        self.plan = journals[0].plan
+
+    @property
+    def live(self) -> list[Journal]:
+        return [journal for journal in self.journals if not journal.has_ended]
+
+    def wants_stop(self, journal: Journal) -> bool:
+        return self._signalled.is_set() or journal.run.stop_path.exists()
+
+    def announce(self, state: str, message: str = "") -> None:
+        """For the stages in which there is nothing new to save. Raises Stopped."""
+        for journal in self.live:
+            if self.wants_stop(journal):
+                journal.end("stopped")
+            else:
+                journal.announce(state, message)
+        if not self.live:
+            raise Stopped
+
+
+def work(jobs: list[Job], watch: Watcher | None = None, queued_at: int | None = None) -> bool:
+    """Train the jobs, and return whether a signal such as Ctrl+C stopped them.
+
+    Every outcome ends up in the run's status. With `queued_at`, wait until the machine has room.
+    """
+    journals = [Journal(job, watch) for job in jobs]
+    try:
+        with _signals_stop() as signalled:
+            groups = [Group(members, signalled) for members in _sharing_a_call(journals)]
+            for waiting in groups[1:]:
+                with _outcome_recorded(waiting):
+                    waiting.announce("queued", "Waiting for the runs that were started with it.")
+            for group in groups:
+                with _outcome_recorded(group):
+                    _train_in_turn(group, queued_at)
+        return signalled.is_set()
+    finally:
+        for job in jobs:
+            job.lock.close()
+
+
+def _train_in_turn(group: Group, queued_at: int | None) -> None:
+    run, plan = group.journals[0].run, group.plan
+    folder = Runs(run.path.parents[run.name.count("/")]).private_folder()
+    memory = plan.footprint(seeds=len(group.journals) * plan.config.run.seeds).total_bytes
+    with closing(Ticket(folder, memory, queued_at)) as ticket:
+        while queued_at and (ahead := ticket.waiting_for()):
+            group.announce("queued", f"Waiting for room; workers ahead: {ahead}.")
+            time.sleep(0.25)
+        group.announce("starting", f"Loading {plan.config.run.engine}.")
+        choose_engine(plan.config.run.engine)
+        from .training import train  # Loads the engine.
+
+        train(group)
+
+
+def _sharing_a_call(journals: list[Journal]) -> list[list[Journal]]:
+    """Group the runs that differ only in plain numbers and are equally far, as memory allows."""
+    groups: list[list[Journal]] = []
+    open_groups: dict[str, list[Journal]] = {}
+    for journal in journals:
+        plan, config = journal.plan, journal.plan.config
+        free = {*config.per_seed_numbers(), "run.seed"}
+        shape = {key: value for key, value in config.as_choices().items() if key not in free}
+        key = repr((shape, journal.saved_position()))
+        members = open_groups.get(key, [])
+        together = plan.footprint(seeds=(len(members) + 1) * config.run.seeds)
+        fits = together.total_bytes <= plan.memory_limit and together.rows == plan.footprint().rows
+        if not (members and fits):
+            members = open_groups[key] = []
+            groups.append(members)
+        members.append(journal)
+    return groups
+
+
+@contextmanager
+def _outcome_recorded(group: Group) -> Iterator[None]:
+    try:
+        yield
+    except Stopped:
+        pass
+    except (InputError, TrainingError) as error:
+        for journal in group.live:
+            journal.end("failed", str(error))
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}".strip()
+        for journal in group.live:
+            journal.log(traceback.format_exc())
+            journal.end("failed", f"{cause[:400]} (see worker.log)")
+
+
+@contextmanager
+def _signals_stop() -> Iterator[threading.Event]:
+    """Ctrl+C, a kill or a lost terminal asks for a stop. A second Ctrl+C does not wait for it."""
+    signalled = threading.Event()
+
+    def on_signal(number: int, _: object) -> None:
+        if signalled.is_set() and number == signal.SIGINT:
+            raise KeyboardInterrupt
+        signalled.set()
+
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if is_main else ()
+    # Under nohup the hang-up is ignored, and must stay so.
+    numbers = tuple(
+        n for n in numbers if n != signal.SIGHUP or signal.getsignal(n) != signal.SIG_IGN
+    )
+    earlier = {number: signal.signal(number, on_signal) for number in numbers}
+    try:
+        yield signalled
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)

@@ -1,0 +1,205 @@
+"""The training loop: a compiled call, then log, save and obey a stop."""
+
+import time
+from contextlib import closing
+from importlib.metadata import version
+
+import numpy as np
+
+from ..agents import engine
+from ..agents.engine import map_tree
+from ..agents.player import Player
+from ..agents.start import Start, cold_start
+from ..agents.trainer import HostTrainer, Report, Trainer
+from ..envs.errors import InputError, TrainingError
+from ..envs.steppers import Stepper, make_stepper
+from ..pretrained import pretrained_start
+from ..store.files import Arrays
+from .jobs import Group
+from .journal import Journal
+from .recorder import Recorder
+
+_SECONDS_PER_CALL = 0.4
+_SECONDS_PER_STATUS = 0.2
+_SECONDS_PER_SAVE = 2.0
+# A short run still comes back this often, for its best checkpoint and its recordings.
+_FEWEST_CALLS = 24
+_MILESTONES = 12
+_NO_GOAL = 2**31 - 1
+
+
+def train(group: Group) -> None:
+    config = group.plan.config
+    if config.run.engine != engine.NAME:
+        raise InputError(f"this process has already loaded {engine.NAME}.", "run.engine")
+    engine.allow_dtype(config.run.precision)
+    scope, device = engine.device_scope(config.run.device)
+    for journal in group.live:
+        journal.status.engine, journal.status.device = engine.NAME, device
+        journal.status.versions = {name: version(name) for name in ("qrltui", "keras", "gymnasium")}
+        journal.status.versions[engine.NAME] = engine.version()
+    with scope, closing(Session(group)) as session:
+        session.run()
+
+
+class Session:
+    """One attempt at training a group. Each run owns a stretch of the trainer's seed axis."""
+
+    def __init__(self, group: Group) -> None:
+        self._group, self._plan, self._config = group, group.plan, group.plan.config
+        journals, count = group.live, self._config.run.seeds
+        self._rows = {
+            journal: slice(i * count, (i + 1) * count) for i, journal in enumerate(journals)
+        }
+        self._seeds = self._config.run.seeds * len(journals)
+        self._stepper = make_stepper(self._config.env, self._plan.task, self._config.run.precision)
+        self._update, self._cutoff = journals[0].saved_position() or (
+            0,
+            self._config.circuit.cutoff,
+        )
+        self._trainer = self._make_trainer(journals, self._stepper)
+        for journal in group.live:
+            journal.open()
+            if journal.saved and not self._stepper:
+                journal.note(
+                    f"Resumed at step {journal.status.steps:,}. The episodes that were under way "
+                    "started over, because a host environment cannot be saved."
+                )
+        milestones = max(_MILESTONES // len(journals), 2)
+        self._recorders = {journal: Recorder(journal, milestones) for journal in group.live}
+
+    def run(self) -> None:
+        self._compile()
+        self._clock = time.monotonic()
+        updates, next_status, next_save = 1, 0.0, self._clock + _SECONDS_PER_SAVE / 2
+        most = min(self._trainer.capacity, max(self._plan.total_updates // _FEWEST_CALLS, 1))
+        while self._group.live and not self._is_complete():
+            began = time.monotonic()
+            remaining = self._plan.total_updates - self._update
+            goal = self._config.run.episodes or _NO_GOAL
+            reports, leak = self._trainer.advance(min(updates, remaining), goal)
+            if made := len(reports.returns):
+                affordable = made * _SECONDS_PER_CALL / (time.monotonic() - began)
+                updates = int(min(max(affordable, 1), most))
+                self._record(reports)
+            self._end(
+                [journal for journal in self._group.live if self._group.wants_stop(journal)],
+                "stopped",
+            )
+            if leak is not None and self._group.live:
+                self._raise_cutoff(leak)
+            if (now := time.monotonic()) >= next_save:
+                self._save(self._group.live)
+                # Saving takes at most a twentieth of the time, however large the run.
+                next_save = time.monotonic() + max(_SECONDS_PER_SAVE, 20 * (time.monotonic() - now))
+            if now >= next_status:
+                for journal in self._group.live:
+                    journal.publish()
+                next_status = now + _SECONDS_PER_STATUS
+        self._end(self._group.live, "finished")
+
+    def close(self) -> None:
+        self._trainer.close()
+
+    def _make_trainer(self, journals: list[Journal], stepper: Stepper | None) -> Trainer:
+        blueprint, dtype = self._plan.blueprint, self._config.run.precision
+        seeds = [seed for journal in journals for seed in journal.seeds.tolist()]
+        each = [journal.plan.config.per_seed_numbers() for journal in journals]
+        numbers = {
+            key: np.repeat([own[key] for own in each], self._config.run.seeds).tolist()
+            for key in each[0]
+        }
+        if journals[0].saved or self._config.autoencoder.mode == "joint":
+            start = cold_start(blueprint, stepper, seeds, dtype)
+        else:
+            start = pretrained_start(self._plan, stepper, seeds, self._on_pretraining)
+        trainer = (Trainer if stepper else HostTrainer)(
+            blueprint, stepper, seeds, numbers, start, dtype
+        )
+        if journals[0].saved:
+            keys = trainer.arrays()
+            trainer.restore({key: np.concatenate([j.saved[key] for j in journals]) for key in keys})
+        return trainer
+
+    def _on_pretraining(self, share: float) -> None:
+        self._group.announce("starting", f"Pretraining the autoencoder: {share:.0%}.")
+
+    def _compile(self) -> None:
+        is_photonic = self._plan.blueprint.is_photonic
+        self._group.announce("compiling", f"At cutoff {self._cutoff}." if is_photonic else "")
+        rows = self._plan.footprint(self._cutoff, self._seeds).rows
+        self._trainer.build(self._cutoff, rows)
+        self._player = Player(self._trainer.model, self._stepper, rows)
+        for journal in self._group.live:
+            journal.status.cutoff = self._cutoff if is_photonic else None
+        self._save(self._group.live)
+        self._group.announce("running")
+        self._timed_updates, self._timer = 0, time.monotonic()
+
+    def _is_complete(self) -> bool:
+        fewest = np.asarray(self._trainer.state.episodes).min()
+        return self._update >= self._plan.total_updates or 0 < self._config.run.episodes <= fewest
+
+    def _record(self, reports: Report) -> None:
+        now, made = time.monotonic(), len(reports.returns)
+        seconds, self._clock = now - self._clock, now
+        self._update, self._timed_updates = self._update + made, self._timed_updates + made
+        rate = self._timed_updates / (now - self._timer)
+        state = self._trainer.arrays()
+        is_finite = np.isfinite(np.asarray(self._trainer.state.learning.weights)).all(axis=1)
+        for journal in self._group.live:
+            rows = self._rows[journal]
+            if not is_finite[rows].all():
+                seed = journal.seeds[np.argmin(is_finite[rows])]
+                remedy = "Train again with lower learning rates or learner.reward_scale."
+                journal.end("failed", f"The weights of seed {seed} are no longer finite. {remedy}")
+                continue
+            metrics = {name: values[:, rows] for name, values in reports.metrics.items()}
+            journal.record(
+                reports.returns[:, :, rows], reports.lengths[:, :, rows], metrics, seconds
+            )
+            journal.keep_best(_own(state, rows))
+            trace = map_tree(lambda leaf, rows=rows: leaf[:, :, rows], reports.trace)
+            self._recorders[journal].add(trace, self._player)
+            journal.status.steps_per_second = (
+                rate * self._config.steps_per_update * len(journal.seeds)
+            )
+            journal.status.seconds_left = (self._plan.total_updates - self._update) / rate
+
+    def _raise_cutoff(self, kept_norm: float) -> None:
+        steps = self._update * self._config.steps_per_update
+        fell = f"At step {steps:,} and cutoff {self._cutoff}, a seed's kept norm fell to {kept_norm:.4f}"
+        higher = self._plan.higher_cutoff(self._cutoff, kept_norm, self._seeds)
+        if higher is None:
+            self._save(self._group.live)
+            raise TrainingError(
+                f"{fell}, and no higher cutoff fits in memory (run.memory_gb). Raise that limit, "
+                "use less energy (circuit.input_scale, circuit.squeezing, circuit.norm_weight), "
+                "or accept truncated results with circuit.fixed_cutoff=true."
+            )
+        self._cutoff = higher
+        for journal in self._group.live:
+            journal.note(f"{fell}; that rollout was played again at cutoff {higher}.")
+        self._save(self._group.live)
+        self._compile()
+
+    def _save(self, journals: list[Journal]) -> None:
+        state = self._trainer.arrays()
+        agent = engine.to_numpy(
+            Start(self._trainer.state.learning.weights, self._trainer.state.normalizer)
+        )
+        for journal in journals:
+            rows = self._rows[journal]
+            journal.save(_own(state, rows), self._cutoff)
+            own = map_tree(lambda leaf, rows=rows: leaf[rows], agent)
+            self._recorders[journal].write(self._player, own)
+
+    def _end(self, journals: list[Journal], state: str) -> None:
+        if journals:
+            self._save(journals)
+        for journal in journals:
+            journal.end(state)
+
+
+def _own(state: Arrays, rows: slice) -> Arrays:
+    return {key: value[rows] for key, value in state.items()}
