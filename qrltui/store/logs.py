@@ -59,6 +59,8 @@ def _format(name: str, column: np.ndarray) -> str:
 class LogReader:
     """Follows a log. Each `refresh` parses only the whole lines that are new."""
 
+    _tail: bytes
+
     def __init__(self, path: Path, columns: tuple[str, ...]) -> None:
         self._path, self._names = path, columns
         self._start_over()

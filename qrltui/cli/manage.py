@@ -1,0 +1,77 @@
+"""`qrltui rename`, `delete` and `overlay`: what the workbench's list of runs offers."""
+
+import sys
+from typing import Annotated, Literal
+
+import typer
+
+from ..envs.errors import InputError
+from .common import Json, RunArgument, RunsDir, out, print_json, say
+from .terminal import Ascii, print_drawing, terminal_look
+
+RunArguments = Annotated[list[str], typer.Argument(metavar="RUN...", help="Names or paths.")]
+
+
+def rename(
+    name: RunArgument,
+    new_name: Annotated[str, typer.Argument(metavar="NAME", help="The new name.")],
+    runs_dir: RunsDir = None,
+) -> None:
+    """Give a run another name."""
+    from ..store.runs import Runs
+
+    runs = Runs(runs_dir)
+    run = runs.find(name)
+    say(f"Renamed '{run.name}' to '{runs.rename(run, new_name).name}'.")
+
+
+def delete(
+    names: RunArguments,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+    runs_dir: RunsDir = None,
+) -> None:
+    """Delete runs for good. A run that is training is refused."""
+    from ..store.runs import Runs
+
+    runs = Runs(runs_dir)
+    doomed = list(dict.fromkeys(map(runs.find, names)))
+    for run in doomed:
+        run.lock().close()
+    if not yes and not sys.stdin.isatty():
+        raise InputError("there is no terminal to confirm on. Add --yes to delete anyway.")
+    if not yes:
+        typer.confirm(f"Delete {', '.join(run.name for run in doomed)} for good?", abort=True)
+    for run in doomed:
+        runs.delete(run)
+        say(f"Deleted '{run.name}'.")
+
+
+def overlay(
+    names: RunArguments,
+    by: Annotated[Literal["step", "episode", "seconds"], typer.Option(help="The x axis.")] = "step",
+    window: Annotated[int, typer.Option(min=1, help="Episodes in the moving mean.")] = 100,
+    ascii: Ascii = False,
+    as_json: Json = False,
+    runs_dir: RunsDir = None,
+) -> None:
+    """Draw runs' learning curves in one chart, with the settings in which they differ."""
+    from ..drawing.curves import Curves, Framing, learning_curve
+    from ..drawing.differences import differences, differing_settings
+    from ..drawing.status import remarks_of
+    from ..store.runs import Runs
+
+    runs = {run.name: run for run in map(Runs(runs_dir).find, names)}
+    configs = {name: run.config for name, run in runs.items()}
+    remarks = remarks_of(runs.values())
+    if as_json:
+        differing = differing_settings(configs)
+        print_json({"runs": list(runs), "differences": differing, "remarks": remarks})
+        return
+    returns = {name: Curves.of_returns(run) for name, run in runs.items()}
+    for curves in returns.values():
+        curves.refresh()
+    look = terminal_look(ascii)
+    print_drawing(learning_curve(returns, min(out.width, 120), 18, look, Framing(by, window)), look)
+    print_drawing(differences(configs, out.width), look)
+    for remark in remarks:
+        say(remark, "yellow")

@@ -1,0 +1,58 @@
+"""The drawings that `qrltui show` prints below its tables."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from ..envs.errors import InputError
+from ..store.run import Run
+from .common import out, say
+from .terminal import print_drawing, terminal_look
+
+View = Literal["losses", "reconstruction", "latent", "policy"]
+ViewOption = Annotated[
+    View | None, typer.Option(help="Draw this in place of the curve and the circuit.")
+]
+ViewSeed = Annotated[int | None, typer.Option(help="The seed of --view. Default: the first.")]
+_WIDEST = 100
+
+
+def print_pictures(run: Run, view: View | None, seed: int | None, ascii: bool) -> None:
+    from ..drawing.circuit import circuit_summary
+    from ..drawing.curves import METRIC_TITLES, Curves, Framing, learning_curve, metric_curve
+    from ..store.status import SCORE_WINDOW
+
+    plan, look, width = run.plan, terminal_look(ascii), min(out.width, _WIDEST)
+    if view is None:
+        returns = Curves.of_returns(run)
+        returns.refresh()
+        curve = learning_curve({"": returns}, width, 14, look, Framing(), plan.task.best_return)
+        pictures = {
+            f"Return, mean of {SCORE_WINDOW} episodes": curve,
+            "Circuit": circuit_summary(plan, width, run.status.kept_norm),
+        }
+    elif view == "losses":
+        metrics = Curves.of_metrics(run)
+        metrics.refresh()
+        pictures = {
+            title: metric_curve(metrics, name, width, 8, look, Framing())
+            for name, title in METRIC_TITLES.items()
+            if name != "kept_norm" or plan.blueprint.is_photonic
+        }
+    else:
+        from ..drawing.views import VIEWS
+        from ..envs.art import Art
+        from ..store.recordings import load_views
+
+        if not run.views_path.exists():
+            raise InputError(f"training has written no views of '{run.name}'.", "--view")
+        views = load_views(run.views_path)
+        seeds = views.seeds.tolist()
+        if seed not in (None, *seeds):
+            raise InputError(f"the views cover seeds {seeds[0]} to {seeds[-1]}. Use one.", "--seed")
+        row, (title, draw) = seeds.index(seeds[0] if seed is None else seed), VIEWS[view]
+        picture = draw(Art(plan.config.env, plan.task), views, row, width, 17, look)
+        pictures = {f"{title}, seed {seeds[row]} at step {views.step:,}": picture}
+    for title, picture in pictures.items():
+        say(f"\n{title}", "bold")
+        print_drawing(picture, look)

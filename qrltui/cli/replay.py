@@ -1,0 +1,178 @@
+"""`qrltui replay`: one episode, animated in a terminal and plain in a pipe."""
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ..envs.errors import InputError
+from .common import Best, Device, Engine, Json, RunArgument, RunsDir, Sample, out, print_json, say
+from .terminal import Ascii, print_drawing, terminal_look
+
+if TYPE_CHECKING:
+    from ..drawing.look import Look
+    from ..envs.art import Art
+    from ..store.recordings import Episode
+    from ..store.run import Run
+
+_FRAMES_PER_SECOND = 25
+
+
+def replay(
+    name: RunArgument,
+    seed: Annotated[int | None, typer.Option(help="Which seed. Default: the first.")] = None,
+    best: Best = False,
+    sample: Sample = False,
+    episode: Annotated[
+        int, typer.Option(min=0, help="Another number gives another start and other draws.")
+    ] = 0,
+    recorded: Annotated[
+        str | None,
+        typer.Option(
+            metavar="STEP",
+            help="Show the training episode recorded nearest to this step, or 'last'.",
+        ),
+    ] = None,
+    speed: Annotated[float, typer.Option(min=0.01, help="A factor on the pace.")] = 1.0,
+    save: Annotated[Path | None, typer.Option(help="Also write the episode as .npz.")] = None,
+    engine: Engine = None,
+    device: Device = None,
+    ascii: Ascii = False,
+    as_json: Json = False,
+    runs_dir: RunsDir = None,
+) -> None:
+    """Watch an agent play one episode, with its action probabilities."""
+    from ..drawing.episode import action_rule
+    from ..drawing.status import remarks
+    from ..envs.art import Art
+    from ..store.runs import Runs
+    from ..text import counted, format_return
+
+    run = Runs(runs_dir).find(name)
+    plan, status = run.plan, run.status
+    seeds = plan.config.run.seed_list
+    if seed is not None and seed not in seeds:
+        raise InputError(f"'{run.name}' has seeds {seeds[0]} to {seeds[-1]}. Use one.", "--seed")
+    if save and not save.absolute().parent.is_dir():
+        raise InputError(f"there is no folder {save.parent}. Make it first.", "--save")
+    if recorded is not None:
+        if best or episode:
+            reason = "a recording is played as it happened. Drop --best and --episode."
+            raise InputError(reason, "--recorded")
+        source, played = "recording", _recorded_episode(run, recorded, seed)
+    else:
+        source = "best" if best else "latest"
+        played = _new_episode(run, source, seed, sample, episode, engine, device)
+    if save:
+        _save(save, played)
+    if as_json:
+        facts = {"name": run.name, "source": source, "warning": status.warning}
+        print_json(facts | {"notes": status.notes} | _as_json(played))
+        return
+    art, look = Art(plan.config.env, plan.task), terminal_look(ascii)
+    origin = "recorded" if recorded is not None else f"{source} checkpoint"
+    rule = action_rule(played.sampled)
+    say(f"{run.name}, seed {played.seed}, {origin} at step {played.step:,}, {rule}", "bold")
+    if out.is_terminal and not out.is_dumb_terminal:
+        _animate(art, played, speed, look)
+    else:
+        _print_steps(art, played, look)
+    total = format_return(float(played.rewards.sum()))
+    say(f"Return {total} in {counted(len(played.actions), 'step')}.")
+    for remark in remarks(status):
+        say(remark, "yellow")
+
+
+def _new_episode(
+    run: "Run",
+    checkpoint: Any,
+    seed: int | None,
+    sample: bool,
+    episode: int,
+    engine: str | None,
+    device: str | None,
+) -> "Episode":
+    from ..agent import Agent
+
+    return Agent(run, checkpoint, engine, device).play(seed, sample, episode)
+
+
+def _recorded_episode(run: "Run", step: str, seed: int | None) -> "Episode":
+    from ..config import parse_value
+    from ..store.recordings import load_episodes
+
+    paths, wanted = run.recordings(), parse_value("run.steps", step)
+    if step != "last" and not isinstance(wanted, int | float):
+        raise InputError(f"'{step}' is no step. Give a number, or last.", "--recorded")
+    if step == "last" and run.recording_path().exists():
+        path = run.recording_path()
+    elif paths:
+        path = paths[max(paths) if step == "last" else min(paths, key=lambda at: abs(at - wanted))]
+    else:
+        raise InputError(
+            f"'{run.name}' has no recordings. Drop it for a new episode.", "--recorded"
+        )
+    episodes = load_episodes(path)
+    for episode in episodes:
+        if seed in (None, episode.seed):
+            return episode
+    seeds = ", ".join(str(episode.seed) for episode in episodes) or "none"
+    raise InputError(f"that recording has seeds {seeds}. Use one, or drop --recorded.", "--seed")
+
+
+def _save(path: Path, episode: "Episode") -> None:
+    from ..store.recordings import save_episodes
+
+    try:
+        save_episodes(path, [episode])
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}.", "--save") from None
+
+
+def _as_json(episode: "Episode") -> dict[str, Any]:
+    import numpy as np
+
+    facts = {"seed": episode.seed, "step": episode.step, "sampled": episode.sampled}
+    totals = {"return": float(episode.rewards.sum()), "length": len(episode.actions)}
+    names = ("actions", "rewards", "probabilities", "readouts", "latents")
+    lists = {name: np.ma.masked_invalid(getattr(episode, name)).tolist() for name in names}
+    return facts | totals | lists
+
+
+def _animate(art: "Art", episode: "Episode", speed: float, look: "Look") -> None:
+    from rich.live import Live
+
+    from ..drawing.episode import decision, scene, tally
+    from ..envs.canvas import side_by_side, stacked
+
+    pace, last = speed * art.steps_per_second, len(episode.actions)
+    stride = max(1, round(pace / _FRAMES_PER_SECOND))
+    with Live(console=out, auto_refresh=False) as live:
+        for moment in [*range(0, last, stride), last]:
+            panel = min(36, out.width // 2)
+            size = min(60, out.width - panel - 3), min(18, out.height - 4)
+            picture = scene(art, episode, moment, *size, look)
+            both = side_by_side(picture, decision(art, episode, moment, panel), gap=3)
+            live.update(look.finish(stacked(both, tally(episode, moment))), refresh=True)
+            time.sleep(stride / pace)
+
+
+def _print_steps(art: "Art", episode: "Episode", look: "Look") -> None:
+    """A line for each step. Frames come too, unless a few numbers say as much."""
+    from ..drawing.episode import scene
+
+    names = art.task.action_names
+    has_frames = art.task.has_image or len(episode.frames) > 0
+    size = 60, art.maze.layout.height if art.maze else 24
+    for moment, action in enumerate(episode.actions):
+        if has_frames:
+            print_drawing(scene(art, episode, moment, *size, look), look)
+        chances = zip(names, episode.probabilities[moment], strict=True)
+        line = f"step {moment + 1}: {names[action]}, reward {episode.rewards[moment]:g}"
+        line += f" ({', '.join(f'{name} {chance:.2f}' for name, chance in chances)})"
+        if not has_frames and art.task.observation_size <= 16:
+            line += f" from [{', '.join(f'{x:.3f}' for x in episode.observations[moment])}]"
+        say(line)
+    if has_frames:
+        print_drawing(scene(art, episode, len(episode.actions), *size, look), look)

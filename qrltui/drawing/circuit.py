@@ -1,0 +1,134 @@
+"""A circuit as wires and gates, folded to fit."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from rich.text import Text
+
+from ..agents.circuits.circuit import Circuit, Gate, Input, Weight
+from ..envs.canvas import Canvas, stacked
+from ..plan import Plan
+from ..text import counted
+from .look import FAINT, wrapped
+
+_SHORT = {"Displacement": "D", "Squeezing": "S", "Beamsplitter": "BS", "Phaseshifter": "R"}
+_SHORT |= {"Kerr": "K"}
+_READOUTS = {"z": "⟨Z⟩", "x": "⟨x⟩", "p": "⟨p⟩"}
+_ENCODING, _TRAINED, _FIXED, _READ = "yellow", "cyan", "magenta", "green"
+_MOST_GATES = 1500
+
+
+@dataclass
+class _Column:
+    """Gates of one kind, side by side."""
+
+    kind: str
+    style: str
+    labels: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def width(self) -> int:
+        return max(map(len, self.labels.values())) + 1
+
+
+def circuit_diagram(circuit: Circuit, width: int, actions: Sequence[str] = ()) -> Text:
+    """One line for each wire, continued below where it is wider than `width`."""
+    columns = _columns(circuit.gates[:_MOST_GATES], circuit.wires)
+    left_out = len(circuit.gates) - _MOST_GATES
+    if left_out <= 0:
+        read = [f"┤{_READOUTS[circuit.readout]} {action}".rstrip() for action in actions]
+        read = read or [f"┤{_READOUTS[circuit.readout]}"] * circuit.wires
+        read += ["┤"] * (circuit.wires - len(read))
+        columns.append(_Column("readout", _READ, dict(enumerate(read))))
+    margin = len(str(circuit.wires - 1)) + 2
+    folds: list[list[_Column]] = [[]]
+    for column in columns:
+        if folds[-1] and margin + sum(c.width for c in folds[-1]) + column.width >= width:
+            folds.append([])
+        folds[-1].append(column)
+    blocks = [_fold(fold, circuit.wires, margin) for fold in folds]
+    if left_out > 0:
+        blocks.append(Text(f"and {counted(left_out, 'more gate')}", "dim"))
+    return stacked(Text("\n\n").join(blocks))
+
+
+def _columns(gates: Sequence[Gate], wires: int) -> list[_Column]:
+    columns: list[_Column] = []
+    first_free = [0] * wires
+    for gate in gates:
+        labels, style = _labels(gate), _style(gate)
+        at = max(first_free[wire] for wire in labels)
+        while at < len(columns) and (columns[at].kind, columns[at].style) != (gate.name, style):
+            at += 1
+        if at == len(columns):
+            columns.append(_Column(gate.name, style))
+        columns[at].labels |= labels
+        for wire in labels:
+            first_free[wire] = at + 1
+    return columns
+
+
+def _labels(gate: Gate) -> dict[int, str]:
+    """What to write on each wire that the gate touches or crosses."""
+    name = _SHORT.get(gate.name, gate.name)
+    if inputs := [f"z{angle.index}" for angle in gate.angles if isinstance(angle, Input)]:
+        name += f"({','.join(inputs)})"
+    if len(gate.wires) == 1:
+        return {gate.wires[0]: name}
+    names = dict(zip(gate.wires, "●X" if name == "CNOT" else [name] * 9, strict=False))
+    top, bottom = min(gate.wires), max(gate.wires)
+    between = {w: f"├{names[w]}" if w in names else "│" for w in range(top + 1, bottom)}
+    return between | {top: f"╭{names[top]}", bottom: f"╰{names[bottom]}"}
+
+
+def _style(gate: Gate) -> str:
+    if any(isinstance(angle, Input) for angle in gate.angles):
+        return _ENCODING
+    return _TRAINED if any(isinstance(angle, Weight) for angle in gate.angles) else _FIXED
+
+
+def _fold(columns: list[_Column], wires: int, margin: int) -> Text:
+    is_last = columns[-1].kind == "readout"
+    length = margin + sum(column.width for column in columns)
+    canvas = Canvas(length + 1, wires)
+    for wire in range(wires):
+        canvas.write(0, wire, str(wire).rjust(margin - 2), "dim")
+        end = length - columns[-1].width if is_last else length
+        canvas.write(margin - 1, wire, "─" * (end - margin + 1) + ("" if is_last else "…"), FAINT)
+    x = margin
+    for column in columns:
+        for wire, label in column.labels.items():
+            canvas.write(x, wire, label, column.style)
+        x += column.width
+    return canvas.text()
+
+
+def circuit_summary(plan: Plan, width: int, kept_norm: float | None = None) -> Text:
+    """The counts, the drawing and its key; for a classical policy, its layers."""
+    circuit, chosen = plan.blueprint.circuit, plan.config.circuit
+    if circuit is None:
+        reads = "picture" if plan.blueprint.is_cnn else str(plan.blueprint.latent)
+        filters = chosen.filters if plan.blueprint.is_cnn else ()
+        sizes = [reads, *(f"conv {n}" for n in filters), *chosen.hidden, plan.task.num_actions]
+        weights = counted(plan.blueprint.parameters["policy"], "parameter")
+        network = Text.assemble(
+            f"No circuit: a classical {chosen.activation} network with {weights}\n\n",
+            (" → ".join(map(str, sizes)), _TRAINED),
+        )
+        return wrapped(network, width)
+    facts = [
+        counted(len(circuit.gates), "gate"),
+        f"depth {circuit.depth}",
+        counted(circuit.num_weights, "parameter"),
+        *([] if kept_norm is None else [f"kept norm {kept_norm:.4f}"]),
+    ]
+    gates = [
+        f"{count} {name}" + (f" ({_SHORT[name]})" if name in _SHORT else "")
+        for name, count in circuit.gate_counts.items()
+    ]
+    key = Text.assemble(
+        ("encoding", _ENCODING), "  ", ("trained", _TRAINED), "  ", ("fixed", _FIXED), "  "
+    )
+    key.append("readout", _READ).append("\n" + ", ".join(gates), "dim")
+    diagram = circuit_diagram(circuit, width, plan.task.action_names)
+    return stacked(wrapped(Text(" · ".join(facts)), width), diagram, Text(), wrapped(key, width))

@@ -1,0 +1,160 @@
+"""From a run's logs to smoothed curves, at a cost that does not grow with the logs."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from rich.text import Text
+
+from ..store.files import Arrays
+from ..store.logs import LEARNING_METRICS, LogReader
+from ..store.run import Run
+from ..store.status import SCORE_WINDOW
+from .chart import Series, chart
+from .look import Look, colour_of
+
+XAxis = Literal["step", "episode", "seconds"]
+X_AXES: tuple[XAxis, ...] = ("step", "episode", "seconds")
+X_LABELS = {"step": "steps", "episode": "episodes", "seconds": "seconds"}
+METRIC_TITLES = {
+    "ppo_loss": "PPO loss",
+    "ae_loss": "Autoencoder loss",
+    "critic_loss": "Critic loss",
+    "entropy": "Entropy",
+    "kl": "KL",
+    "kept_norm": "Kept norm",
+}
+_POINTS = 240
+
+
+@dataclass(frozen=True)
+class Framing:
+    """How to look at a curve."""
+
+    axis: XAxis = "step"
+    window: int = SCORE_WINDOW
+    """Values in the moving mean."""
+    share: float = 1.0
+    """How much of the curve to show, from its end."""
+
+
+@dataclass(frozen=True)
+class _Track:
+    """One seed's rows. Running totals, which start at 0, give any window's mean at once."""
+
+    x: Arrays
+    totals: Arrays
+    gaps: Arrays
+    """The indices of the values that are not finite."""
+
+    def extended(self, rows: Arrays) -> "_Track":
+        totals, gaps = {}, {}
+        for name, before in self.totals.items():
+            is_finite = np.isfinite(rows[name])
+            added = before[-1] + np.cumsum(np.where(is_finite, rows[name], 0))
+            totals[name] = np.concatenate([before, added])
+            gaps[name] = np.append(self.gaps[name], len(before) - 1 + np.flatnonzero(~is_finite))
+        return _Track({axis: np.append(x, rows[axis]) for axis, x in self.x.items()}, totals, gaps)
+
+    def means(self, name: str, axis: str, grid: np.ndarray, window: int) -> np.ndarray:
+        """At each point, the mean of the last `window` values or of all since the point before."""
+        ends = np.searchsorted(self.x[axis], grid, side="right")
+        starts = np.maximum(0, np.minimum(ends - window, np.r_[ends[0], ends[:-1]]))
+        gaps, totals = self.gaps[name], self.totals[name]
+        is_known = (ends > 0) & (np.searchsorted(gaps, ends) == np.searchsorted(gaps, starts))
+        means = (totals[ends] - totals[starts]) / np.maximum(ends - starts, 1)
+        return np.where(is_known, means, np.nan)
+
+
+class Curves:
+    """Follows a log. One thread may `refresh` while another draws."""
+
+    def __init__(self, log: LogReader, axes: tuple[str, ...], names: tuple[str, ...]) -> None:
+        self._log = log
+        self._empty = _Track(
+            dict.fromkeys(axes, np.empty(0)),
+            dict.fromkeys(names, np.zeros(1)),
+            dict.fromkeys(names, np.empty(0, int)),
+        )
+        self._tracks: dict[float, _Track] = {}
+
+    @classmethod
+    def of_returns(cls, run: Run) -> "Curves":
+        return cls(run.episode_log(), X_AXES, ("return",))
+
+    @classmethod
+    def of_metrics(cls, run: Run) -> "Curves":
+        return cls(run.metric_log(), ("step", "seconds"), LEARNING_METRICS)
+
+    def refresh(self) -> bool:
+        """Take in the new lines. Returns whether anything changed."""
+        was_replaced, rows = self._log.read_new()
+        tracks = {} if was_replaced else dict(self._tracks)
+        order = np.argsort(rows["seed"], kind="stable")
+        seeds, starts = np.unique(rows["seed"][order], return_index=True)
+        wanted = [*self._empty.x, *self._empty.totals]
+        for seed, own in zip(seeds, np.split(order, starts[1:]), strict=False):
+            track = tracks.get(seed, self._empty)
+            tracks[seed] = track.extended({name: rows[name][own] for name in wanted})
+        self._tracks = tracks
+        return was_replaced or bool(len(order))
+
+    def series(self, name: str, framing: Framing, label: str = "", colour: str = "") -> Series:
+        """The mean over seeds, in a band from the lowest seed to the highest.
+
+        A seed that has fewer episodes than others keeps its last value.
+        """
+        tracks, axis = list(self._tracks.values()), framing.axis
+        ends = np.array([track.x[axis][[0, -1]] for track in tracks])
+        if not np.isfinite(ends).any():
+            return Series(np.empty(0), np.empty(0), label, colour=colour)
+        first, last = np.nanmin(ends), np.nanmax(ends)
+        first += (1 - framing.share) * (last - first)
+        longest = max(len(track.x[axis]) for track in tracks)
+        grid = np.linspace(first, last, min(_POINTS, longest * len(tracks)))
+        if longest <= _POINTS and len(tracks) == 1:
+            grid = tracks[0].x[axis][tracks[0].x[axis] >= first]
+        means = np.ma.masked_invalid(
+            [track.means(name, axis, grid, framing.window) for track in tracks]
+        )
+        mean, low, high = (
+            reduced.filled(np.nan) for reduced in (means.mean(0), means.min(0), means.max(0))
+        )
+        has_gaps = any(len(track.gaps[name]) for track in tracks)
+        if len(tracks) == 1:
+            return Series(grid, mean, label, colour=colour, has_gaps=has_gaps)
+        return Series(grid, mean, label, low, high, colour, has_gaps)
+
+
+def learning_curve(
+    returns: dict[str, Curves],
+    width: int,
+    height: int,
+    look: Look,
+    framing: Framing,
+    goal: float | None = None,
+) -> Text:
+    """The returns of one run or several, by label."""
+    series = [curves.series("return", framing, label) for label, curves in returns.items()]
+    label, empty = X_LABELS[framing.axis], "No episode has ended yet"
+    return chart(series, width, height, look, x_label=label, goal=goal, empty=empty)
+
+
+def metric_curve(
+    metrics: Curves,
+    name: str,
+    width: int,
+    height: int,
+    look: Look,
+    framing: Framing,
+    log: bool = False,
+) -> Text:
+    """One of METRIC_TITLES. `framing` is that of the learning curve beside it."""
+    # Updates have no episode number, and there are far fewer of them than episodes.
+    axis = "step" if framing.axis == "episode" else framing.axis
+    colour = colour_of(1 + list(METRIC_TITLES).index(name))
+    series = metrics.series(
+        name, Framing(axis, 1 + framing.window // 30, framing.share), "", colour
+    )
+    label = X_LABELS[axis] if width > 30 else ""
+    return chart([series], width, height, look, x_label=label, log=log)

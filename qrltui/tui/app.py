@@ -1,0 +1,117 @@
+"""The app: its themes, the keys that work everywhere, and the ways between its screens."""
+
+import shlex
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import ClassVar
+
+from textual.app import App, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.filter import LineFilter
+from textual.screen import Screen
+
+from ..drawing.look import Look
+from ..envs.errors import InputError
+from ..store.run import Run
+from ..store.runs import Runs
+from . import themes
+from .builder import BuilderScreen
+from .commands import CommandDialog
+from .dialogs import Prompt
+from .draft import Draft
+from .help import help_for
+from .keys import key, key_name, offered
+from .monitor import MonitorScreen
+from .page import Page
+from .runs import RunsScreen
+
+
+class Workbench(App[None], inherit_bindings=False):
+    TITLE = "qrltui"
+    CSS_PATH = "workbench.tcss"
+    ALLOW_SELECT = False
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (70, "-usual"), (120, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (18, "-medium"), (36, "-tall")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("question_mark,h", "help", "Help", "Explain what has the focus, and list the keys"),
+        key("colon,ctrl+p", "command_palette", "Commands", "Search what can be done here"),
+        key("n", "build", "New", "Build a new agent", show=False),
+        key("exclamation_mark", "ask_command", "Run a command", "Run any qrltui command", False),
+        key("D", "command('doctor')", "Doctor", "Check the engines and devices", show=False),
+        key("T", "toggle_theme", "Theme", "Switch between dark and light", show=False),
+        key("q", "quit", "Quit", "Close the workbench; training goes on"),
+        Binding("ctrl+q,ctrl+c", "quit", show=False),
+    ]
+
+    def __init__(
+        self, runs: Runs, watched: Run | None = None, ascii: bool = False, light: bool = False
+    ) -> None:
+        super().__init__()
+        self.runs, self._watched, self._ascii = runs, watched, ascii
+        self._ascii_only = themes.AsciiOnly()
+        self._draft: Draft | None = None
+        self.animation_level = "none"
+        self.register_theme(themes.DARK_THEME)
+        self.register_theme(themes.LIGHT_THEME)
+        self.ansi_theme_dark, self.ansi_theme_light = themes.DARK_COLOURS, themes.LIGHT_COLOURS
+        self.theme = themes.LIGHT if light else themes.DARK
+
+    @property
+    def look(self) -> Look:
+        return Look(self._ascii, not self.no_color, self.ansi_theme)
+
+    def get_default_screen(self) -> Screen:
+        return RunsScreen()
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), *([self._ascii_only] if self._ascii else [])]
+
+    def get_system_commands(self, screen: Screen) -> Iterable[SystemCommand]:
+        for node, binding, _, meaning in offered(screen):
+            if binding.action != "command_palette":
+                group = "App" if node is self else screen.TITLE
+                yield SystemCommand(
+                    f"{group}: {binding.description}",
+                    f"{meaning} ({key_name(binding)})",
+                    partial(self.run_action, binding.action, node),
+                )
+
+    def on_mount(self) -> None:
+        if self._watched:
+            self.monitor(self._watched)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return not (action == "build" and isinstance(self.screen, BuilderScreen))
+
+    def monitor(self, run: Run) -> None:
+        self.push_screen(MonitorScreen(run))
+
+    def action_build(self, draft: Draft | None = None) -> None:
+        """Without a `draft`, the builder opens as it was left."""
+        self._draft = draft or self._draft or Draft(self.runs)
+        self.push_screen(BuilderScreen(self._draft))
+
+    def action_command(self, *arguments: str) -> None:
+        """Run `qrltui ARGUMENTS` and show its output."""
+        self.push_screen(CommandDialog(arguments, self.runs))
+
+    def action_ask_command(self, start: str = "") -> None:
+        """Let the user complete a command line, and run it."""
+        text = "What follows qrltui on a command line. --help lists the commands."
+        prompt = Prompt("Run a command", text, start, _arguments)
+        self.push_screen(prompt, lambda words: self.action_command(*words) if words else None)
+
+    def action_help(self) -> None:
+        if isinstance(self.screen, Page):
+            self.push_screen(help_for(self.screen))
+
+    def action_toggle_theme(self) -> None:
+        self.theme = themes.DARK if self.theme == themes.LIGHT else themes.LIGHT
+
+
+def _arguments(line: str) -> list[str]:
+    try:
+        words = shlex.split(line)
+    except ValueError as error:
+        raise InputError(f"{error}.") from None
+    return words[1:] if words[:1] == ["qrltui"] else words

@@ -1,0 +1,121 @@
+"""The agent being assembled in the builder: a source, the changes to it, and their plan."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+from .. import control, sources
+from ..config import SETTINGS, Choices, Config, choices_toml, flatten, nest, parse_value
+from ..envs.errors import InputError
+from ..plan import Plan, essential_choices, make_plan
+from ..store.run import Run
+from ..store.runs import Runs
+
+FIRST_PRESET = "cartpole-qubit"
+NAME, KWARGS = "name", "env.kwargs"
+
+
+class Draft:
+    """`plan` is the last one that was valid. While there is a `problem`, it is out of date."""
+
+    def __init__(self, runs: Runs) -> None:
+        self.runs = runs
+        self.name = ""
+        self.plan: Plan | None = None
+        self.problem: InputError | None = None
+        self.choices: Choices = {}
+        self.start_from(FIRST_PRESET)
+
+    def start_from(self, source: str) -> None:
+        """Start over from a preset or a file."""
+        sources.load_source(source)
+        self.source: str | None = source
+        self.origin = source
+        self.overrides: Choices = {}
+        self.check()
+
+    def start_from_run(self, run: Run) -> None:
+        config = run.config
+        full = config.as_choices()
+        anchor = {key: full[key] for key in ("env.id", "circuit.backend")}
+        # With no source the matching preset is the base, so the run must override all of it.
+        base = sources.combine(None, anchor)
+        keys = [key for key in essential_choices(config) | base if key in full]
+        self.source, self.origin = None, f"run {run.name}"
+        self.overrides = anchor | {key: full[key] for key in keys if base.get(key) != full[key]}
+        self.check()
+
+    def set(self, key: str, text: str) -> None:
+        """Empty text goes back to the source's value, or for the name to an automatic one."""
+        if key == NAME:
+            self.name = text.strip()
+            self.check()
+            return
+        kept = {k: value for k, value in self.overrides.items() if not _is_within(k, key)}
+        change = flatten({key: parse_value(key, text)}) if text.strip() else {}
+        # Changes that suited the old environment go with it, as the source's settings do.
+        old_env = {k: value for k, value in self.choices.items() if k == "env.id"}
+        if key in ("env.id", "autoencoder.type") and change:
+            kept = sources.apply_overrides(old_env | kept, change)
+            kept = {k: value for k, value in kept.items() if k in self.overrides}
+        self.overrides = kept | change
+        self.check()
+
+    def check(self) -> None:
+        try:
+            self.choices = sources.combine(self.source, self.overrides)
+            self.plan, self.problem = make_plan(self.choices), None
+            self._resolved = self.plan.config.as_choices()
+            if self.name:
+                self.runs.check_new_name(self.name)
+        except InputError as error:
+            self.problem = error
+
+    def value(self, key: str) -> Any:
+        """What was chosen, or else what the setting resolves to."""
+        if key == NAME:
+            return self.name or (control.default_name(self.runs, self.plan) if self.plan else "")
+        if key == KWARGS and key not in self.choices:
+            entries = {k: value for k, value in self.choices.items() if _is_within(k, key)}
+            return nest(entries).get("env", {}).get("kwargs", {})
+        known = self._resolved if self.plan else Config().as_choices()
+        is_plain = key in SETTINGS and not SETTINGS[key].is_derived
+        return self.choices.get(key, SETTINGS[key].default if is_plain else known.get(key, ""))
+
+    def is_changed(self, key: str) -> bool:
+        if key == NAME:
+            return bool(self.name)
+        return any(_is_within(changed, key) for changed in self.overrides)
+
+    def command_line(self) -> str:
+        line = sources.command_line(self.source, self.overrides, self.name)
+        if self.runs.folder == Runs().folder:
+            return line
+        return f"{line} --runs-dir {shlex.quote(str(self.runs.folder))}"
+
+    def as_toml(self) -> str:
+        """The choices, with no path that depends on where the file is put."""
+        config, choices = self.checked_plan().config, dict(self.choices)
+        if choices.get("env.layout"):
+            choices["env.layout"] = config.env.layout
+        for key in ("env.module_folder", "autoencoder.pretrained"):
+            if path := self._resolved[key]:
+                choices[key] = str(Path(path).expanduser().absolute())
+        return choices_toml(choices)
+
+    def checked_plan(self) -> Plan:
+        self.check()
+        if self.problem:
+            raise self.problem
+        assert self.plan
+        return self.plan
+
+    def launch(self) -> Run:
+        job = control.new_job(self.runs, self.checked_plan(), self.name or None)
+        control.detach(job)
+        self.name = ""
+        return job.run
+
+
+def _is_within(key: str, outer: str) -> bool:
+    return f"{key}.".startswith(f"{outer}.")

@@ -1,0 +1,35 @@
+"""Asking where to save a text."""
+
+from pathlib import Path
+
+from ..envs.errors import InputError
+from ..store.files import replace_text
+from .dialogs import Confirm, Prompt
+from .page import Page
+
+
+def ask_to_save(page: Page, text: str, name: str) -> None:
+    """`name` is the suggestion. A file that exists is replaced only after a question."""
+
+    def write(path: Path) -> None:
+        with page.reporting():
+            replace_text(path, text)
+            page.notify(f"Saved {path}.", markup=False)
+
+    def write_or_ask(path: Path | None) -> None:
+        if path and path.exists():
+            question = Confirm("Replace", f"{path} exists. Replace it?")
+            page.app.push_screen(question, lambda yes: write(path) if yes else None)
+        elif path:
+            write(path)
+
+    page.app.push_screen(Prompt("Save", "The file:", name, _file_path), write_or_ask)
+
+
+def _file_path(name: str) -> Path:
+    path = Path(name.strip()).expanduser()
+    if path.is_dir():
+        raise InputError(f"'{path}' is a folder. Name a file.")
+    if not path.parent.is_dir():
+        raise InputError(f"there is no folder '{path.parent}'. Name a file in one that exists.")
+    return path
