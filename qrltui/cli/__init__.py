@@ -13,10 +13,13 @@ from .doctor import doctor
 from .evaluate import evaluate
 from .importing import import_folder
 from .listing import list_runs, presets, settings
+from .manage import delete, overlay, rename
 from .pretrain import pretrain
+from .replay import replay
 from .reproduce import reproduce
 from .show import show
 from .training import resume, stop, train
+from .workbench import watch, workbench
 
 app = typer.Typer(
     help="A workbench for quantum reinforcement learning. With no command, it opens the workbench.",
@@ -26,12 +29,18 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
+app.callback(invoke_without_command=True)(workbench)
 app.command()(train)
 app.command()(resume)
 app.command()(stop)
 app.command("list")(list_runs)
 app.command()(show)
+app.command()(watch)
+app.command()(replay)
 app.command("eval")(evaluate)
+app.command()(overlay)
+app.command()(rename)
+app.command()(delete)
 app.command()(presets)
 app.command()(settings)
 app.command()(pretrain)

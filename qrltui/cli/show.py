@@ -11,11 +11,20 @@ from ..store.runs import Runs
 from ..store.status import SCORE_WINDOW, Status
 from ..text import counted, format_bytes, format_return, format_seconds
 from .common import Json, RunArgument, RunsDir, plain_table, print_json, print_table, say
+from .pictures import ViewOption, ViewSeed, print_pictures
+from .terminal import Ascii
 
 _MOST_SEED_ROWS = 32
 
 
-def show(run: RunArgument, runs_dir: RunsDir = None, json: Json = False) -> None:
+def show(
+    run: RunArgument,
+    view: ViewOption = None,
+    seed: ViewSeed = None,
+    ascii: Ascii = False,
+    runs_dir: RunsDir = None,
+    json: Json = False,
+) -> None:
     """Show a run's state, results and structure."""
     found = Runs(runs_dir).find(run)
     status = found.status
@@ -27,6 +36,7 @@ def show(run: RunArgument, runs_dir: RunsDir = None, json: Json = False) -> None
     print_table(plan_table(found.plan, _status_table(found, status), status.cutoff))
     say("")
     print_table(_seed_table(status))
+    print_pictures(found, view, seed, ascii)
     for note in filter(None, [*status.notes, status.warning]):
         say(note, "yellow")
 
