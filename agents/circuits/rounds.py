@@ -16,6 +16,7 @@ from itertools import product
 
 import numpy as np
 
+from .angles import AngleSum
 from .circuit import Angle, Circuit, Gate, Input, Weight
 
 BEFORE, PHASE, AFTER, CNOTS = range(4)
@@ -39,15 +40,15 @@ Turn = tuple[str, Angle]
 
 @dataclass(frozen=True)
 class Rounds:
-    """For R rounds on n qubits. An index of −1 stands for an angle of zero.
+    """For R rounds on n qubits, with two rotations (stages 1 and 3) on each qubit in each.
 
-    weight_index  [R, 2, n, 3]        the weights of the rotations in stages 1 and 3
-    wave_matrices [R, 2, n, 8, 2, 2]  a rotation is the sum of these, each times its wave
-    input_index   [R, n]              the inputs of stage 2
+    wave_angles   [n · 2 · R · 8]     each wave is the cosine of one of these
+    wave_matrices [n, 2, R, 8, 2, 2]  a rotation is the sum of these, each times its wave
+    input_index   [R, n]              the inputs of stage 2, or −1
     sources       [R, 2ⁿ]             stage 4 is ψ ← ψ[sources]; wire 0 is the highest bit
     """
 
-    weight_index: np.ndarray
+    wave_angles: list[AngleSum]
     wave_matrices: np.ndarray
     input_index: np.ndarray
     sources: np.ndarray
@@ -76,25 +77,22 @@ def schedule(circuit: Circuit) -> Rounds:
             turns[stage, wire].append((name, -angle))
         else:
             stage += stage % 2
-            if len(_weight_indices(turns[stage, wire])) == WEIGHTS_PER_ROTATION:
+            if len(_weights(turns[stage, wire])) == WEIGHTS_PER_ROTATION:
                 stage += 2
             turns[stage, wire].append((gate.name, gate.angles[0]))
         for wire in gate.wires:
             reached[wire] = stage
 
     count = max(reached) // STAGES + 1
-    weight_index = np.full((count, 2, wires, WEIGHTS_PER_ROTATION), -1)
-    wave_matrices = np.zeros((count, 2, wires, len(WAVE_RATES), 2, 2), complex)
+    places = product(range(wires), (BEFORE, AFTER), range(count))
+    rotations = [turns[STAGES * number + stage, wire] for wire, stage, number in places]
+    wave_angles = [angle for rotation in rotations for angle in _wave_angles(rotation)]
+    wave_matrices = np.reshape(list(map(_wave_matrices, rotations)), (wires, 2, count, -1, 2, 2))
     input_index = np.full((count, wires), -1)
-    for number, side, wire in np.ndindex(count, 2, wires):
-        rotation = turns[STAGES * number + (BEFORE, AFTER)[side], wire]
-        indices = _weight_indices(rotation)
-        weight_index[number, side, wire, : len(indices)] = indices
-        wave_matrices[number, side, wire] = _wave_matrices(rotation)
     for place, index in inputs.items():
         input_index[place] = index
     sources = np.stack([_cnot_sources(cnots[number], wires) for number in range(count)])
-    return Rounds(weight_index, wave_matrices, input_index, sources)
+    return Rounds(wave_angles, wave_matrices, input_index, sources)
 
 
 def z_signs(wires: int) -> np.ndarray:
@@ -113,8 +111,15 @@ def _elementary_gates(circuit: Circuit) -> Iterator[Gate]:
             raise ValueError(f"{gate.name} is not a qubit gate")
 
 
-def _weight_indices(turns: list[Turn]) -> list[int]:
-    return [angle.index for _, angle in turns if isinstance(angle, Weight)]
+def _weights(turns: list[Turn]) -> list[Weight]:
+    return [angle for _, angle in turns if isinstance(angle, Weight)]
+
+
+def _wave_angles(turns: list[Turn]) -> list[AngleSum]:
+    return [
+        [*zip(rates, _weights(turns), strict=False), (-1, shift)]
+        for rates, shift in zip(WAVE_RATES, WAVE_SHIFTS, strict=True)
+    ]
 
 
 def _wave_matrices(turns: list[Turn]) -> np.ndarray:
@@ -123,7 +128,8 @@ def _wave_matrices(turns: list[Turn]) -> np.ndarray:
     weights = iter(corners.T)
     matrices = np.tile(np.eye(2, dtype=complex), (len(corners), 1, 1))
     for name, angle in turns:
-        half = np.reshape(next(weights) if isinstance(angle, Weight) else angle, (-1, 1, 1)) / 2
+        values = np.asarray(next(weights) if isinstance(angle, Weight) else angle)
+        half = values.reshape(-1, 1, 1) / 2
         matrices = (np.cos(half) * np.eye(2) - 1j * np.sin(half) * PAULI[name]) @ matrices
     waves = np.cos(corners @ WAVE_RATES.T - WAVE_SHIFTS)
     return np.tensordot(np.linalg.inv(waves), matrices, 1)

@@ -1,69 +1,112 @@
-"""Qubit simulator."""
+"""A differentiable state-vector simulator of qubit circuits."""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 from keras import ops
+
 from .. import engine
 from ..engine import Tensor, Tree
+from .angles import AngleMap
 from .circuit import Circuit
-from .rounds import WAVE_RATES, WAVE_SHIFTS, schedule, z_signs
+from .qubit_sweep import Move, Sweep
+from .rounds import schedule, z_signs
+from .rows import real_form
+
+# Rotations are applied this many qubits at a time, as one Kronecker product.
+GROUP_SIZE = 4
 
 
 class StateVectorSimulator:
+    """Runs S sets of weights on B inputs each.
+
+    When the qubits form a single group, all that lies between two encodings is one matrix.
+    """
+
     def __init__(self, circuit: Circuit, dtype: str) -> None:
         engine.allow_dtype(dtype)
-        self.wires, self.dtype = circuit.wires, dtype
-        self.rounds = schedule(circuit)
-        self.groups = np.array_split(np.arange(self.wires), -(-self.wires // 4))
+        wires, rounds = circuit.wires, schedule(circuit)
+        self._dtype = dtype
+        groups = np.array_split(np.arange(wires), math.ceil(wires / GROUP_SIZE))
+        self._groups = [group.tolist() for group in groups]
+        self._wave_angles = AngleMap(rounds.wave_angles, circuit.num_weights, dtype)
+        parts = np.stack([rounds.wave_matrices.real, rounds.wave_matrices.imag], axis=-3)
+        self._wave_matrices = parts.reshape(-1, 8, 8).astype(dtype)
+        self._cnots = _both_parts(rounds.sources)
+
+        # Order g lists the basis states with group g's qubits as the highest bits.
+        states = np.arange(2**wires).reshape([2 ** len(group) for group in self._groups])
+        orders = [np.moveaxis(states, axis, 0).ravel() for axis in range(states.ndim)]
+        signs = z_signs(wires)
+        self._signs = np.tile(signs.T, 2).astype(dtype)
+        uses, patterns = np.unique(rounds.input_index, axis=0, return_inverse=True)
+        rates = -signs[orders[-1]] @ (uses[..., None] == np.arange(wires)) / 2
+        self._rates = rates[:, None].astype(dtype)
+
+        moves: list[Move] = ["phase", "multiply"]
+        if len(orders) > 1:
+            moves = [*_visit(orders), "phase", *_visit(orders[::-1]), self._cnots]
+        self._sweep = Sweep(moves, patterns, dtype)
 
     def prepare(self, weights: Tensor) -> Tree:
-        dtype, rounds = self.dtype, self.rounds
-        angles = ops.take(ops.pad(weights, [(0, 0), (1, 0)]), rounds.weight_index + 1, axis=1)
-        waves = ops.cos(ops.matmul(angles, WAVE_RATES.T.astype(dtype)) - WAVE_SHIFTS.astype(dtype))
-        re, im = (
-            ops.sum(waves[..., None, None] * part.astype(dtype), 4)
-            for part in (rounds.wave_matrices.real, rounds.wave_matrices.imag)
-        )
-
-        def kron(a: Tensor, b: Tensor) -> Tensor:
-            size = 2 * a.shape[-1]
-            return ops.reshape(
-                a[..., :, None, :, None] * b[..., None, :, None, :], (*a.shape[:-2], size, size)
-            )
-
-        factors = []
-        for group in self.groups:
-            a, b = re[:, :, :, int(group[0])], im[:, :, :, int(group[0])]
-            for wire in map(int, group[1:]):
-                c, d = re[:, :, :, wire], im[:, :, :, wire]
-                a, b = kron(a, c) - kron(b, d), kron(a, d) + kron(b, c)
-            factors.append(
-                ops.concatenate([ops.concatenate([a, -b], -1), ops.concatenate([b, a], -1)], -2)
-            )
-        return tuple(factors)
+        """The first state [S, 2 · 2ⁿ] and the matrices of the sweep, from [S, num_weights]."""
+        seeds = weights.shape[0]
+        before, after = zip(*self._group_rotations(weights), strict=True)
+        if len(self._groups) > 1:
+            zeros = np.eye(1, self._cnots.shape[1], dtype=self._dtype)
+            return ops.tile(zeros, (seeds, 1)), (*before, *reversed(after))
+        identity = np.eye(self._cnots.shape[1], dtype=self._dtype)
+        following = ops.concatenate([before[0][1:], np.tile(identity, (1, seeds, 1, 1))])
+        cnots = np.repeat(identity[self._cnots][:, None], seeds, axis=1)
+        return before[0][0, :, :, 0], (ops.matmul(following, ops.matmul(cnots, after[0])),)
 
     def run(self, prepared: Tree, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        seeds, wires, batch = inputs.shape
-        signs = z_signs(wires).astype(self.dtype)
-        shape = (seeds, 2, 2**wires, batch)
-        start = np.zeros((2, 2**wires, 1), self.dtype)
-        start[0, 0] = 1
-        state = ops.broadcast_to(start, shape)
+        """⟨Z⟩ [S, wires, B] and the kept norm [S, B], always 1, for inputs [S, wires, B]."""
+        start, matrices = prepared
+        seeds, _, batch = inputs.shape
+        start = ops.tile(ops.reshape(start, (-1, 1)), (1, batch))
+        state = self._sweep(start, engine.stored(ops.matmul(self._rates, inputs[None])), matrices)
+        state = ops.reshape(state, (seeds, -1, batch))
+        return ops.matmul(self._signs[None], state * state), ops.ones((seeds, batch), self._dtype)
 
-        def rotate(state: Tensor, number: int, side: int) -> Tensor:
-            for factor in prepared:
-                size = factor.shape[-1]
-                state = ops.matmul(factor[:, number, side], ops.reshape(state, (seeds, size, -1)))
-                state = ops.transpose(
-                    ops.reshape(state, (seeds, 2, size // 2, -1, batch)), (0, 1, 3, 2, 4)
-                )
-            return ops.reshape(state, shape)
+    def _group_rotations(self, weights: Tensor) -> Iterator[list[Tensor]]:
+        """For each group, its matrices [R, S, m, m] before the encoding and after it."""
+        seeds, rounds = weights.shape[0], len(self._cnots)
+        waves = ops.reshape(ops.cos(self._wave_angles(weights)), (-1, 8, seeds))
+        rotations = ops.matmul(engine.stored(ops.swapaxes(waves, 1, 2)), self._wave_matrices)
+        rotations = ops.reshape(rotations, (-1, 2 * rounds * seeds, 8))
+        for group in self._groups:
+            matrices = _kronecker(rotations[group[0] : group[-1] + 1], self._dtype)
+            yield ops.unstack(ops.reshape(matrices, (2, rounds, seeds, *matrices.shape[1:])))
 
-        for number, index in enumerate(self.rounds.input_index):
-            state = rotate(state, number, 0)
-            rates = -signs @ (index[:, None] == np.arange(wires)).astype(self.dtype) / 2
-            angle = ops.einsum("iw,swb->sib", rates, inputs)
-            cos, sin, re, im = ops.cos(angle), ops.sin(angle), state[:, 0], state[:, 1]
-            state = rotate(ops.stack([cos * re - sin * im, sin * re + cos * im], 1), number, 1)
-            state = ops.take(state, self.rounds.sources[number], axis=2)
-        readouts = ops.einsum("iw,sib->swb", signs, ops.sum(state * state, 1))
-        return readouts, ops.ones((seeds, batch), self.dtype)
+
+def _both_parts(sources: np.ndarray) -> np.ndarray:
+    """A reordering of amplitudes as one of the rows: real parts, then imaginary parts."""
+    return np.concatenate([sources, sources + sources.shape[-1]], axis=-1)
+
+
+def _visit(orders: list[np.ndarray]) -> list[Move]:
+    """The moves that rotate each group in turn, from a state in the first order."""
+    moves: list[Move] = ["multiply"]
+    for old, new in pairwise(orders):
+        moves += [_both_parts(np.argsort(old)[new])[None], "multiply"]
+    return moves
+
+
+def _kronecker(rotations: Tensor, dtype: str) -> Tensor:
+    """[M, 2 · 2ᵏ, 2 · 2ᵏ] in real form, from k rotations [k, M, (part, row, column)].
+
+    A matrix product spreads each rotation's entries to where they belong. Unlike a broadcast, it
+    has a gradient that XLA runs quickly.
+    """
+    count = rotations.shape[0]
+    bits = (1 - z_signs(count).T) // 2
+    entries = (2 * bits[:, :, None] + bits[:, None, :]).reshape(count, 1, -1)
+    spread = (entries == np.arange(4)[:, None]).astype(dtype)
+    reals, imaginaries = (ops.unstack(ops.matmul(p, spread)) for p in ops.split(rotations, 2, -1))
+    re, im = reals[0], imaginaries[0]
+    for a, b in zip(reals[1:], imaginaries[1:], strict=True):
+        re, im = re * a - im * b, re * b + im * a
+    return real_form(*(ops.reshape(part, (-1, 2**count, 2**count)) for part in (re, im)))

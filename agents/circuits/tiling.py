@@ -3,8 +3,8 @@
 A gate mixes only the states that agree on the other modes. Under a cutoff c these form blocks of
 1 to c states, and a beamsplitter has as many blocks of each size as a one-mode gate. A strip is
 `width` blocks of one size side by side, and strips are stacked into tiles of c rows. With the
-amplitudes laid out as [tiles, c, width], a gate is one block-diagonal c × c matrix for each tile.
-Only the order of the amplitudes depends on the gate's modes.
+amplitudes laid out as [tiles, 2, c, width], real parts above imaginary parts, a gate is one real
+2c × 2c matrix for each tile. Only the order of the amplitudes depends on the gate's modes.
 """
 
 import math
@@ -24,8 +24,8 @@ class Tiling:
 
     @property
     def slots(self) -> int:
-        """The number of amplitudes, with the padding, which always holds zeros."""
-        return self.tiles * self.cutoff * self.width
+        """The real numbers in a state, with the padding, which always holds zeros."""
+        return 2 * self.tiles * self.cutoff * self.width
 
     def rows(self) -> tuple[np.ndarray, np.ndarray]:
         """For each row [tiles, c], its place in its block and that block's size (0: padding)."""
@@ -44,12 +44,14 @@ class Tiling:
         return matrices
 
     def slots_of(self, basis: np.ndarray, modes: tuple[int, ...]) -> np.ndarray:
-        """[slots]: where each basis state, then each padding zero, lies for a gate on `modes`."""
+        """[slots / 2, 2]: where the two parts of each basis state's amplitude, then those of the
+        padding, lie for a gate on `modes`.
+        """
         others = np.delete(basis, modes, axis=1)
         is_pair = len(modes) == 2
         sizes = basis[:, modes].sum(axis=1) + 1 if is_pair else self.cutoff - others.sum(axis=1)
         in_block_order = np.lexsort((basis[:, modes[0]], *others.T, sizes))
-        grid = np.arange(self.slots).reshape(self.tiles, self.cutoff, self.width)
+        grid = np.arange(self.slots).reshape(self.tiles, 2, self.cutoff, self.width)[:, 0]
         available: list[list[int]] = [[] for _ in range(self.cutoff + 1)]
         for tile, first, size in self.strips:
             available[size].extend(grid[tile, first : first + size].T.ravel().tolist())
@@ -57,18 +59,25 @@ class Tiling:
         used = [slot for free, n in zip(available, counts, strict=True) for slot in free[:n]]
         slots = np.empty(len(basis), int)
         slots[in_block_order] = used
-        return np.concatenate([slots, np.setdiff1d(grid, slots)])
+        real = np.concatenate([slots, np.setdiff1d(grid, slots)])
+        return np.stack([real, real + self.cutoff * self.width], axis=1)
+
+
+def strip_width(modes: int, cutoff: int) -> int:
+    """Wider strips mean fewer, larger matrix products, but more padding."""
+    if modes <= 2:
+        return 1
+    return max(1, 3 * (math.isqrt(math.comb(modes + cutoff - 1, modes)) // cutoff))
 
 
 def tile(modes: int, cutoff: int) -> Tiling:
-    """Wider strips mean fewer, larger matrix products, but more padding."""
+    """Pack the strips into tiles, each into the first that has room."""
     counts = {size: _count_states(modes - 1, cutoff - size) for size in range(cutoff, 0, -1)}
-    amplitudes = sum(size * count for size, count in counts.items())
-    width = max(1, math.isqrt(amplitudes) // cutoff * (modes > 2) * 3)
+    width = strip_width(modes, cutoff)
     filled: list[int] = []
     strips = []
     for size, count in counts.items():
-        for _ in range(-(-count // width)):
+        for _ in range(math.ceil(count / width)):
             fits = (index for index, rows in enumerate(filled) if rows + size <= cutoff)
             index = next(fits, len(filled))
             if index == len(filled):

@@ -1,0 +1,101 @@
+"""Carrying a qubit state through the rounds, and its gradient back.
+
+Every move is unitary, so the backward pass undoes it instead of storing the state before it:
+memory does not grow with depth. States are [S · 2 · 2ⁿ, B], real parts above imaginary parts.
+"""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from keras import ops
+
+from .. import engine
+from ..engine import Tensor, Tree, gather, stored
+from .rows import multiply, outer, reorder
+
+# "multiply" takes the round's next matrix, "phase" its diagonal, and an array [R or 1, 2 · 2ⁿ] is
+# a reordering of the rows in each round.
+Move = Literal["multiply", "phase"] | np.ndarray
+
+
+class Sweep:
+    """Makes the same moves in every round. Round r's diagonal is number `patterns[r]`."""
+
+    def __init__(self, moves: Sequence[Move], patterns: np.ndarray, dtype: str) -> None:
+        self._moves = [move if isinstance(move, str) else "reorder" for move in moves]
+        tables = [move.astype(np.int32) for move in moves if not isinstance(move, str)]
+        self._sources = tables
+        self._targets = [np.argsort(table).astype(np.int32) for table in tables]
+        self._patterns = patterns.astype(np.int32)
+        self._numbers = np.arange(len(patterns), dtype=np.int32)
+        self._signs = np.array([-1, 1], dtype)[:, None, None]
+
+    def __call__(self, start: Tensor, angles: Tensor, matrices: Sequence[Tensor]) -> Tensor:
+        """The last state, from the diagonals' angles [patterns, S, 2ⁿ, B] and, for each
+        "multiply", matrices [R, S, m, m] that act on the highest bits of the row number.
+        """
+        return engine.with_gradient(self._forward, self._backward)(start, angles, *matrices)
+
+    def _forward(self, start: Tensor, angles: Tensor, *matrices: Tensor) -> tuple[Tensor, Tree]:
+        cos, sin = stored(ops.cos(angles)), stored(ops.sin(angles))
+
+        def advance(state: Tensor, row: Tree) -> tuple[Tensor, Tree]:
+            number, pattern, of_round = row
+            factors, tables = iter(of_round), iter(self._sources)
+            for move in self._moves:
+                if move == "multiply":
+                    state = multiply(next(factors), state)
+                elif move == "phase":
+                    state = self._turn(state, gather(cos, pattern), gather(sin, pattern))
+                else:
+                    state = reorder(state, _of_round(next(tables), number))
+            return state, ()
+
+        state, _ = engine.scan(advance, start, (self._numbers, self._patterns, matrices))
+        return state, (state, cos, sin, matrices)
+
+    def _backward(self, saved: Tree, adjoint: Tensor) -> tuple[Tensor, ...]:
+        state, cos, sin, matrices = saved
+
+        def retreat(carry: Tree, row: Tree) -> tuple[Tree, Tree]:
+            (state, adjoint, slopes), (number, pattern, transposes) = carry, row
+            inverses, tables = reversed(transposes), reversed(self._targets)
+            gradients = []
+            for move in reversed(self._moves):
+                if move == "multiply":
+                    inverse = next(inverses)
+                    state = multiply(inverse, state)
+                    gradients.append(outer(adjoint, state, inverse.shape))
+                    adjoint = multiply(inverse, adjoint)
+                elif move == "phase":
+                    slope = gather(slopes, pattern) + _phase_slope(state, adjoint, cos.shape[1:])
+                    slopes = engine.write_row(slopes, pattern, slope)
+                    state, adjoint = (
+                        self._turn(values, gather(cos, pattern), -gather(sin, pattern))
+                        for values in (state, adjoint)
+                    )
+                else:
+                    targets = _of_round(next(tables), number)
+                    state, adjoint = reorder(state, targets), reorder(adjoint, targets)
+            return (state, adjoint, slopes), tuple(reversed(gradients))
+
+        rows = self._numbers, self._patterns, tuple(ops.swapaxes(m, 2, 3) for m in matrices)
+        carry = state, adjoint, ops.zeros_like(cos)
+        (_, adjoint, slopes), gradients = engine.scan(retreat, carry, rows, reverse=True)
+        return adjoint, slopes, *gradients
+
+    def _turn(self, state: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+        parts = ops.reshape(state, (-1, 2, *cos.shape[1:]))
+        turned = cos[:, None] * parts + sin[:, None] * self._signs * ops.flip(parts, 1)
+        return ops.reshape(stored(turned), state.shape)
+
+
+def _phase_slope(state: Tensor, adjoint: Tensor, shape: tuple[int, ...]) -> Tensor:
+    """Im(ψ* λ) [S, 2ⁿ, B]: the gradient in the angle of each amplitude."""
+    state, adjoint = (ops.reshape(values, (-1, 2, *shape[1:])) for values in (state, adjoint))
+    return state[:, 0] * adjoint[:, 1] - state[:, 1] * adjoint[:, 0]
+
+
+def _of_round(table: np.ndarray, number: Tensor) -> Tensor:
+    return table[0] if len(table) == 1 else gather(table, number)

@@ -1,0 +1,44 @@
+"""Operations on states [S · rows, B], in the forms that XLA runs quickly on a CPU."""
+
+import numpy as np
+from keras import ops
+
+from ..engine import Tensor, gather, stored
+
+
+def per_seed(indices: Tensor, seeds: int, rows: int) -> Tensor:
+    """Indices into [S · rows, B] that pick the same rows from every seed, seed after seed.
+
+    A gather along any axis but the first would transpose the whole state twice.
+    """
+    offsets = np.arange(seeds, dtype=np.int32)[:, None] * rows
+    return ops.reshape(ops.reshape(indices, (1, -1)) + offsets, (-1,))
+
+
+def sum_rows(values: Tensor) -> Tensor:
+    """[..., rows, B] → [..., B], as a matrix product."""
+    ones = ops.ones((*values.shape[:-2], 1, values.shape[-2]), values.dtype)
+    return ops.matmul(ones, values)[..., 0, :]
+
+
+def real_form(re: Tensor, im: Tensor) -> Tensor:
+    """The matrices [[Re, −Im], [Im, Re]], which act on real parts stacked above imaginary parts."""
+    return ops.concatenate([ops.concatenate([re, -im], -1), ops.concatenate([im, re], -1)], -2)
+
+
+def reorder(state: Tensor, sources: Tensor) -> Tensor:
+    """ψ ← ψ[sources] for every seed."""
+    rows = sources.shape[0]
+    return stored(gather(state, per_seed(sources, state.shape[0] // rows, rows)))
+
+
+def multiply(matrices: Tensor, state: Tensor) -> Tensor:
+    """Cut the state into one [m, columns] piece for each matrix [pieces, m, m], and multiply."""
+    pieces = ops.reshape(state, (*matrices.shape[:2], -1))
+    return ops.reshape(ops.matmul(matrices, pieces), state.shape)
+
+
+def outer(adjoint: Tensor, state: Tensor, shape: tuple[int, ...]) -> Tensor:
+    """The gradient of `multiply` in its matrices, which have the given shape."""
+    left, right = (ops.reshape(values, (*shape[:2], -1)) for values in (adjoint, state))
+    return ops.matmul(left, ops.swapaxes(right, 1, 2))
