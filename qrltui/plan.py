@@ -37,6 +37,12 @@ class Plan:
         return state_size(circuit, self.config.circuit.cutoff) if circuit else 0
 
     @property
+    def shape(self) -> str:
+        """Equal for plans that differ only in plain numbers, and so can share a compiled call."""
+        free = {*self.config.per_seed_numbers(), "run.seed"}
+        return repr({key: one for key, one in self.config.as_choices().items() if key not in free})
+
+    @property
     def memory_limit(self) -> int:
         return int(self.config.run.memory_gb * 1e9 or 0.8 * total_memory())
 

@@ -4,6 +4,7 @@ import shlex
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from .config import SETTINGS, Choices, format_value, read_toml
 from .envs.errors import InputError, did_you_mean
@@ -78,11 +79,16 @@ def load_source(source: str | Path) -> Choices:
     choices = read_toml(path)
     choices.pop("description", None)
     # A file's paths are relative to the file.
-    for key in ("env.layout", "env.module_folder", "autoencoder.pretrained"):
-        value = choices.get(key)
-        if value and isinstance(value, str) and not (key == "env.layout" and is_grid(value)):
-            choices[key] = str(path.absolute().parent / Path(value).expanduser())
-    return choices
+    return {key: anchored(key, value, path.absolute().parent) for key, value in choices.items()}
+
+
+def anchored(key: str, value: Any, folder: Path) -> Any:
+    """The value of a setting, taken from `folder` if it is a path."""
+    is_path = key in ("env.layout", "env.module_folder", "autoencoder.pretrained")
+    if is_path and value and isinstance(value, str):
+        is_path = not (key == "env.layout" and is_grid(value))
+        return str(folder / Path(value).expanduser()) if is_path else value
+    return value
 
 
 def combine(source: str | Path | None, overrides: Choices) -> Choices:
@@ -125,8 +131,14 @@ def _env_of(choices: Choices) -> str:
 
 def command_line(source: str | None, overrides: Choices, name: str | None = None) -> str:
     """The `qrltui train` command that trains `combine(source, overrides)`."""
-    words = ["qrltui", "train", *([source] if source else [])]
+    words = ["qrltui", "train", *arguments(source, overrides)]
+    return shlex.join([*words, *(["--name", name] if name else [])])
+
+
+def arguments(source: str | None, overrides: Choices) -> list[str]:
+    """The words of a command line that stand for `combine(source, overrides)`."""
+    words = [source] if source else []
     for key, value in overrides.items():
         text = format_value(value)
         words += [FLAGS[key], text] if key in FLAGS else ["--set", f"{key}={text}"]
-    return shlex.join([*words, *(["--name", name] if name else [])])
+    return words

@@ -4,7 +4,7 @@ import io
 import math
 import textwrap
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -42,12 +42,23 @@ def render_figure(panels: Mapping[str, Comparison], kind: str, axis: Axis = "epi
     legend_lines = max(len(comparison.scores) for comparison in panels.values())
     panel_height = _PANEL_INCHES[1] + _LINE_INCHES * legend_lines
     size = (_PANEL_INCHES[0] * columns, panel_height * rows + _LINE_INCHES * len(caption))
+
+    def draw(figure: Figure) -> None:
+        for place, (title, comparison) in enumerate(panels.items(), 1):
+            _draw_panel(figure.add_subplot(rows, columns, place), title, comparison, axis)
+
+    return figure_file(draw, size, caption, kind)
+
+
+def figure_file(
+    draw: Callable[[Figure], None], inches: tuple[float, float], caption: list[str], kind: str
+) -> bytes:
+    """What `draw` puts on a figure, over the lines of `caption`, as a `kind` file."""
     file = io.BytesIO()
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure(figsize=size, layout="constrained")
-        for place, (title, comparison) in enumerate(panels.items(), 1):
-            _draw_panel(figure.add_subplot(rows, columns, place), title, comparison, axis)
+        figure = Figure(figsize=inches, layout="constrained")
+        draw(figure)
         figure.supxlabel("\n".join(caption), x=0.01, ha="left", fontsize=7, color="0.3")
         figure.savefig(file, format=kind, dpi=130)
     return file.getvalue()

@@ -39,10 +39,10 @@ def score_grid(comparison: Comparison) -> Grid:
         [
             (score.name, ""),
             (f"{score.seeds_reached}/{len(score.seeds)}", ""),
-            _cell(score.aulc, "{:.3f}".format),
-            _cell(score.final_return, format_return),
-            _cell(score.episodes_to_threshold, _format_count),
-            _cell(score.steps_to_threshold, _format_count),
+            estimate_cell(score.aulc, "{:.3f}".format),
+            estimate_cell(score.final_return, format_return),
+            estimate_cell(score.episodes_to_threshold, format_count),
+            estimate_cell(score.steps_to_threshold, format_count),
         ]
         for score in comparison.scores
     ]
@@ -61,8 +61,8 @@ def duel_grid(comparison: Comparison) -> Grid:
         [
             (one.first.name, ""),
             (one.second.name, ""),
-            _cell(one.by_aulc, "{:.2f}".format),
-            _cell(one.by_final_return, "{:.2f}".format),
+            estimate_cell(one.by_aulc, "{:.2f}".format),
+            estimate_cell(one.by_final_return, "{:.2f}".format),
         ]
         for one in duels
     ]
@@ -95,7 +95,7 @@ def remarks(comparison: Comparison) -> list[str]:
 
 def as_text(comparison: Comparison, width: int | None = None) -> str:
     """Where a table is wider than `width`, each interval goes under its value."""
-    tables = [_text_table(grid, width) for grid in _grids(comparison)]
+    tables = [text_table(grid, width) for grid in grids(comparison)]
     return "\n\n".join([*tables, "\n".join([*method(comparison), *remarks(comparison)])]) + "\n"
 
 
@@ -116,8 +116,8 @@ def as_data(comparison: Comparison) -> dict[str, Any]:
         "runs": [_score_data(score) for score in comparison.scores],
         "probability_of_beating": [
             {"first": one.first.name, "second": one.second.name}
-            | _estimate_data("by_aulc", one.by_aulc)
-            | _estimate_data("by_final_return", one.by_final_return)
+            | estimate_data("by_aulc", one.by_aulc)
+            | estimate_data("by_final_return", one.by_final_return)
             for one in comparison.duels()
         ],
         "notes": remarks(comparison),
@@ -133,39 +133,34 @@ def as_csv(comparison: Comparison) -> str:
     data, scores = as_data(comparison), comparison.scores
     rows: list[dict[str, Any]] = []
     for score in scores:
-        row: dict[str, Any] = {"name": _not_a_formula(score.name), "seeds": len(score.seeds)}
+        row: dict[str, Any] = {"name": not_a_formula(score.name), "seeds": len(score.seeds)}
         row["seeds_reached"] = score.seeds_reached
         for measure in MEASURES:
-            estimate = getattr(score, measure)
-            values = (estimate.value, *(estimate.interval or ())) if estimate else ()
-            texts = ["never" if math.isinf(value) else f"{value:.10g}" for value in values]
-            row |= zip(
-                (measure, f"{measure}_low", f"{measure}_high"), [*texts, "", "", ""], strict=False
-            )
+            row |= estimate_columns(measure, getattr(score, measure))
         row |= {key: data[key] for key in ("window", "threshold", "floor", "optimum", "top")}
         row["threshold_index"] = data["threshold_index"] if data["threshold_reached"] else "never"
         row["notes"] = " ".join([*comparison.notes, *_own_notes(score)])
         rows.append(row | {f"beats {other.name}": "" for other in scores if len(scores) > 1})
     for (row, first), (_, second) in permutations(zip(rows, scores, strict=True), 2):
         row[f"beats {second.name}"] = f"{duel(first, second).by_final_return.value:.4g}"
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
-    return text.getvalue()
+    return csv_text(rows)
 
 
 def as_latex(comparison: Comparison) -> str:
-    """A table that needs no package."""
+    return latex_table(grids(comparison), [*method(comparison), *remarks(comparison)])
+
+
+def latex_table(grids: list[Grid], sentences: list[str]) -> str:
+    """A table that needs no package, with `sentences` as its caption."""
     lines = [r"\begin{table}", r"\centering\small"]
-    for grid in _grids(comparison):
+    for grid in grids:
         rows = [grid.headers, *([" ".join(cell).strip() for cell in row] for row in grid.rows)]
         header, *body = [
             " & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in rows
         ]
         lines += [rf"\begin{{tabular}}{{{'l' * len(grid.headers)}}}", r"\hline", header, r"\hline"]
         lines += [*body, r"\hline", r"\end{tabular}\par\medskip"]
-    caption = " ".join([*method(comparison), *remarks(comparison)]).translate(_LATEX)
+    caption = " ".join(sentences).translate(_LATEX)
     return "\n".join([*lines, rf"\caption{{{caption}}}", r"\end{table}"]) + "\n"
 
 
@@ -177,7 +172,7 @@ FORMATS: dict[str, Callable[[Comparison], str]] = {
 }
 
 
-def _grids(comparison: Comparison) -> list[Grid]:
+def grids(comparison: Comparison) -> list[Grid]:
     return [grid for grid in (score_grid(comparison), duel_grid(comparison)) if grid.rows]
 
 
@@ -185,7 +180,9 @@ def _own_notes(score: Score) -> list[str]:
     return [note for note in (score.curves.warning, *score.curves.notes) if note]
 
 
-def _cell(estimate: Estimate | None, format_value: Callable[[float], str]) -> tuple[str, str]:
+def estimate_cell(
+    estimate: Estimate | None, format_value: Callable[[float], str]
+) -> tuple[str, str]:
     if estimate is None:
         return "-", ""
     if estimate.interval is None or math.isinf(estimate.interval[0]):
@@ -193,13 +190,13 @@ def _cell(estimate: Estimate | None, format_value: Callable[[float], str]) -> tu
     return format_value(estimate.value), f"[{', '.join(map(format_value, estimate.interval))}]"
 
 
-def _format_count(count: float) -> str:
+def format_count(count: float) -> str:
     if math.isinf(count):
         return "never"
     return f"{count:.0f}" if count < 100_000 else f"{count / 1000:.0f}k"
 
 
-def _text_table(grid: Grid, width: int | None) -> str:
+def text_table(grid: Grid, width: int | None) -> str:
     def lay_out(rows: list[list[str]]) -> list[str]:
         rows = [list(grid.headers), *(row for row in rows if any(row))]
         widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
@@ -215,7 +212,7 @@ def _text_table(grid: Grid, width: int | None) -> str:
 def _score_data(score: Score) -> dict[str, Any]:
     data: dict[str, Any] = {"name": score.name}
     for measure in MEASURES:
-        data |= _estimate_data(measure, getattr(score, measure))
+        data |= estimate_data(measure, getattr(score, measure))
     return data | {
         "seeds_reached": score.seeds_reached,
         "seeds": [{k: _finite(v) for k, v in asdict(seed).items()} for seed in score.seeds],
@@ -224,16 +221,31 @@ def _score_data(score: Score) -> dict[str, Any]:
     }
 
 
-def _estimate_data(name: str, estimate: Estimate | None) -> dict[str, Any]:
+def estimate_data(name: str, estimate: Estimate | None) -> dict[str, Any]:
     interval = (
         [_finite(end) for end in estimate.interval] if estimate and estimate.interval else None
     )
     return {name: _finite(estimate.value) if estimate else None, f"{name}_interval": interval}
 
 
+def estimate_columns(name: str, estimate: Estimate | None) -> dict[str, str]:
+    """For a CSV row."""
+    values = (estimate.value, *(estimate.interval or ())) if estimate else ()
+    texts = ["never" if math.isinf(value) else f"{value:.10g}" for value in values]
+    return dict(zip((name, f"{name}_low", f"{name}_high"), [*texts, "", "", ""], strict=False))
+
+
+def csv_text(rows: list[dict[str, Any]]) -> str:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    return text.getvalue()
+
+
 def _finite(value: float | None) -> float | None:
     return value if value is not None and math.isfinite(value) else None
 
 
-def _not_a_formula(text: str) -> str:
+def not_a_formula(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -18,6 +18,7 @@ from .pretrain import pretrain
 from .replay import replay
 from .reproduce import reproduce
 from .show import show
+from .sweep import sweep
 from .training import resume, stop, train
 from .workbench import watch, workbench
 
@@ -47,6 +48,7 @@ app.command()(pretrain)
 app.command()(doctor)
 app.command()(compare)
 app.command("import")(import_folder)
+app.command()(sweep)
 app.command()(reproduce)
 
 

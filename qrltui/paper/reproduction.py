@@ -4,15 +4,14 @@ The runs are the only state, so the same request always goes on from where it st
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from .. import control
+from .. import control, groups
 from ..analysis.comparison import Comparison, compare
-from ..analysis.curves import run_curves
 from ..analysis.export import write_file
 from ..analysis.tables import as_text
-from ..config import Choices, format_value
+from ..config import Choices
 from ..envs.errors import InputError, did_you_mean
 from ..machine import cores, total_memory
 from ..plan import Plan, make_plan
@@ -20,9 +19,6 @@ from ..store.run import Run
 from ..store.runs import Runs
 from .duration import core_seconds
 from .experiments import EXPERIMENTS, Experiment, variant_choices
-
-# A run may go on with other values of these.
-_MACHINE_SETTINGS = ("run.engine", "run.device", "run.memory_gb")
 
 
 @dataclass(frozen=True)
@@ -35,7 +31,7 @@ class Variant:
 
     @property
     def run(self) -> Run | None:
-        return self.runs.find(self.name) if (self.runs.folder / self.name).exists() else None
+        return groups.existing_run(self.runs, self.name)
 
     @property
     def state(self) -> str:
@@ -43,12 +39,8 @@ class Variant:
 
     @property
     def share_done(self) -> float:
-        if not (run := self.run):
-            return 0.0
-        status, goal = run.status, self.plan.config.run.episodes
-        episodes = min((seed.episodes for seed in status.seeds), default=0)
-        shares = (status.steps / max(status.total_steps, 1), episodes / goal if goal else 0.0)
-        return 1.0 if status.state == "finished" else min(max(shares), 1.0)
+        goal = self.plan.config.run.episodes
+        return groups.share_done(run.status, goal) if (run := self.run) else 0.0
 
     @property
     def seconds_left(self) -> float:
@@ -85,12 +77,10 @@ class Reproduction:
         """Train in the background all that is neither finished nor training already."""
         idle = [one for one in self.unfinished if not (one.run and one.run.is_busy)]
         for lane in filter(None, self._lanes(idle)):
-            control.detach(*map(_job, lane))
+            control.detach(*(groups.job_for(self.runs, one.name, one.plan) for one in lane))
 
     def stop(self) -> None:
-        for run in self.started:
-            if run.is_busy:
-                run.stop_path.touch()
+        groups.stop_all(self.started)
 
     def compare(self) -> dict[str, Comparison]:
         """Each panel's comparison, by the paper's recipe."""
@@ -110,13 +100,7 @@ class Reproduction:
         return [self.runs.folder / self.group / name for name in files]
 
     def _compare(self, runs: list[Run]) -> Comparison:
-        """Seeds train until the last has its episodes; what the others play meanwhile is cut."""
-        each = []
-        for run in runs:
-            curves, goal = run_curves(run), run.config.run.episodes or None
-            seeds = tuple(seed.first(goal) for seed in curves.seeds)
-            each.append(replace(curves, name=run.name.rpartition("/")[2], seeds=seeds))
-        return compare(each, self.experiment.recipe)
+        return compare([groups.member_curves(run) for run in runs], self.experiment.recipe)
 
     def _lanes(self, variants: list[Variant]) -> list[list[Variant]]:
         """One list for each worker, longest first, so that the workers end at about one time."""
@@ -173,16 +157,8 @@ def _check(variant: Variant, experiment: Experiment) -> None:
         variant.runs.check_new_name(variant.name)
         return
     stored, wanted = run.config.as_choices(), variant.plan.config.as_choices()
-    for key, value in wanted.items():
-        if key not in _MACHINE_SETTINGS and stored.get(key) != value:
-            raise InputError(
-                f"the run '{run.name}' exists with {key} = {format_value(stored.get(key, ''))}, "
-                f"not {format_value(value)}. Repeat its options, or choose another --name."
-            )
-
-
-def _job(variant: Variant) -> control.Job:
-    if run := variant.run:
-        wanted = variant.plan.config.as_choices()
-        return control.resumed_job(run, {key: wanted[key] for key in _MACHINE_SETTINGS})
-    return control.new_job(variant.runs, variant.plan, variant.name)
+    if difference := groups.first_difference(stored, wanted):
+        raise InputError(
+            f"the run '{run.name}' exists with {difference}. "
+            "Repeat its options, or choose another --name."
+        )

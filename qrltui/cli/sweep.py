@@ -1,0 +1,263 @@
+"""`qrltui sweep`."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from .. import control
+from ..config import Choices
+from ..envs.errors import InputError, TrainingError
+from ..plan import Plan
+from ..store.runs import Runs
+from ..text import counted
+from . import flags
+from .common import Json, RunsDir, err, out, plain_table, print_json, print_table, say
+from .terminal import Ascii, print_drawing, terminal_look
+from .training import check_gpu, command_for, train_jobs
+
+if TYPE_CHECKING:
+    from ..sweeps.axes import Axis
+    from ..sweeps.ranking import Ranking
+    from ..sweeps.sweep import Sweep
+
+_VARY_HELP = (
+    "A setting and its values: A,B,C, or uniform:LOW:HIGH, log:LOW:HIGH or int:LOW:HIGH. "
+    "A further :N makes N evenly spread points of a range. Repeatable."
+)
+
+
+def sweep(
+    context: typer.Context,
+    source: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[PRESET | FILE.toml | SWEEP]", help="Where to start, or a sweep to go on with."
+        ),
+    ] = None,
+    vary: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUES", help=_VARY_HELP)] = None,
+    samples: Annotated[
+        int | None, typer.Option(metavar="N", help="Draw N variants at random. Default: a grid.")
+    ] = None,
+    search_seed: Annotated[
+        int | None, typer.Option(metavar="N", min=0, help="The seed of those draws. Default: 0.")
+    ] = None,
+    env: flags.Env = None,
+    backend: flags.Backend = None,
+    ae: flags.Ae = None,
+    latent: flags.Latent = None,
+    layers: flags.Layers = None,
+    c_ae: flags.CAe = None,
+    seeds: flags.Seeds = None,
+    seed: flags.Seed = None,
+    steps: flags.Steps = None,
+    assignments: flags.Set = None,
+    name: Annotated[str | None, typer.Option(help="The sweep's name, and so its folder.")] = None,
+    engine: flags.Engine = None,
+    device: flags.Device = None,
+    detach: flags.Detach = False,
+    dry_run: flags.DryRun = False,
+    retry: Annotated[bool, typer.Option("--retry", help="Resume failed variants too.")] = False,
+    report: Annotated[bool, typer.Option("--report", help="Show results; train nothing.")] = False,
+    stop: Annotated[bool, typer.Option("--stop", help="Stop the sweep, and let it save.")] = False,
+    listing: Annotated[bool, typer.Option("--list", help="List the sweeps.")] = False,
+    rank_by: Annotated[
+        Literal["final", "mean", "aulc", "episodes", "steps"],
+        typer.Option(help="Final or mean return, AULC, or the time to the threshold."),
+    ] = "final",
+    window: Annotated[int, typer.Option(help="Episodes in the final and the moving mean.")] = 100,
+    threshold: Annotated[float, typer.Option(help="As in `qrltui compare`.")] = 0.9,
+    floor: Annotated[float | None, typer.Option(help="As in `qrltui compare`.")] = None,
+    optimum: Annotated[float | None, typer.Option(help="As in `qrltui compare`.")] = None,
+    map_keys: Annotated[
+        str | None,
+        typer.Option("--map", metavar="X,Y", help="The heat map's axes. Default: the first two."),
+    ] = None,
+    outputs: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--output",
+            "-o",
+            help="Save the heat map (.png .svg .pdf) or table (.txt .json .csv .tex). Repeatable.",
+        ),
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Let --output replace a file.")] = False,
+    ascii: Ascii = False,
+    runs_dir: RunsDir = None,
+    json: Json = False,
+) -> None:
+    """Train a grid or a random search over settings, and rank it. Run it again to go on."""
+    from ..analysis.comparison import Recipe
+    from ..analysis.export import check_destination
+    from ..groups import MACHINE_SETTINGS
+    from ..sweeps.heat_map import map_axes
+    from ..sweeps.ranking import MEASURES, Ranker
+    from ..sweeps.report import as_data, export
+
+    runs, fixed = Runs(runs_dir), flags.flag_choices(context)
+    modes = {"--detach": detach, "--dry-run": dry_run, "--report": report, "--stop": stop}
+    _check_modes(modes | {"--list": listing}, bool(outputs))
+    if listing:
+        _list_sweeps(runs, json)
+        return
+    machine = {key: value for key, value in fixed.items() if key in MACHINE_SETTINGS}
+    found = _find_sweep(context, runs, fixed, must_exist=report or stop)
+    recipe = Recipe(window, threshold, floor, optimum)
+    axes = map_axes(found.axes, [word.strip() for word in map_keys.split(",")] if map_keys else [])
+    for path in outputs or []:
+        check_destination(path, force)
+
+    plans = {} if report or stop else found.to_train(machine, retry)
+    if dry_run:
+        _print_plan(found, plans, json)
+        return
+    if stop:
+        for run in found.stop():
+            control.wait_until_idle(run)
+    elif not report:
+        _train(found, plans, detach, json)
+    if detach and not json and any(run.is_busy for run in found.started):
+        say(_next_steps(found))
+        return
+
+    ranking = Ranker(found, recipe).rank(MEASURES[rank_by])
+    if json:
+        print_json(as_data(ranking))
+    else:
+        _print_ranking(ranking, axes, ascii)
+    for path in outputs or []:
+        export(ranking, axes, path)
+        say(f"Saved {path}", console=err)
+    if not report and all(row.state in ("failed", "damaged") for row in ranking.rows):
+        raise TrainingError(f"every variant of '{found.name}' failed. {ranking.rows[0].note}")
+
+
+def _check_modes(modes: dict[str, bool], has_outputs: bool) -> None:
+    given = [flag for flag, is_given in modes.items() if is_given]
+    if len(given) > 1:
+        raise InputError(f"{' and '.join(given)} do not go together. Drop one.")
+    if has_outputs and given and given[0] not in ("--report", "--stop"):
+        raise InputError(f"{given[0]} gives no results to save. Use --report later.", "--output")
+
+
+def _find_sweep(context: typer.Context, runs: Runs, fixed: Choices, must_exist: bool) -> "Sweep":
+    """The sweep that the command names, or else the one that it defines."""
+    from ..groups import MACHINE_SETTINGS
+    from ..sources import presets
+    from ..sweeps.axes import parse_axes
+    from ..sweeps.search import read_search
+    from ..sweeps.sweep import is_sweep, open_sweep, plan_sweep
+
+    source, name, vary, samples, search_seed = (
+        context.params[key] for key in ("source", "name", "vary", "samples", "search_seed")
+    )
+    is_base = source in presets() or str(source).endswith(".toml")
+    named = source or name
+    if named and not vary and (is_sweep(runs, named) or not is_base):
+        found = open_sweep(runs, named)
+        changes = fixed.keys() - MACHINE_SETTINGS
+        if changes or (samples, search_seed) != (None, None) or name not in (None, named):
+            raise InputError(
+                f"the definition of the sweep '{found.name}' cannot change. Give only its name to "
+                "go on with it, or define a new sweep."
+            )
+        return found
+    if source and not is_base and is_sweep(runs, source):
+        raise InputError(f"the sweep '{source}' cannot change. Start a new one from a preset.")
+    search = read_search(source)
+    stem = Path(source).stem if search.axes else ""
+    search = search.with_flags(fixed, parse_axes(list(vary or [])), samples, search_seed)
+    found = plan_sweep(search, runs, name, stem)
+    return open_sweep(runs, found.name) if must_exist else found
+
+
+def _train(sweep: "Sweep", plans: dict[str, Plan], detach: bool, json: bool) -> None:
+    from ..sweeps.report import describe
+
+    if plans:
+        check_gpu(next(iter(plans.values())))
+        jobs = sweep.make_jobs(plans)
+        say(f"'{sweep.name}' is {describe(sweep)}; {len(jobs):,} to train.", console=err)
+        if detach:
+            control.detach(*jobs)
+        else:
+            train_jobs(jobs, quiet=json)
+    if not detach and (busy := [run for run in sweep.started if run.is_busy]):
+        waiting = counted(len(busy), "variant")
+        say(f"Waiting for {waiting} in the background. Ctrl+C leaves them training.", console=err)
+        for run in busy:
+            control.wait_until_idle(run)
+
+
+def _print_plan(sweep: "Sweep", plans: dict[str, Plan], json: bool) -> None:
+    from ..sweeps.report import describe
+    from ..sweeps.sweep import compiled_calls
+
+    calls = compiled_calls(plans.values())
+    states = {sweep.name_of(one): (one, sweep.state_of(one)) for one in sweep.variants}
+    if json:
+        variants = [
+            {"name": name, "state": state, "values": variant.values, "to_train": name in plans}
+            | (plans[name].summary() if name in plans else {})
+            for name, (variant, state) in states.items()
+        ]
+        print_json({"name": sweep.name, "compiled_calls": calls, "variants": variants})
+        return
+    numeric = ("Parameters", "Seeds", "Steps")
+    table = plain_table("Variant", "State", *numeric, numeric=numeric)
+    for name, (variant, state) in states.items():
+        size = f"{plans[name].blueprint.agent_parameters:,}" if name in plans else ""
+        counts = [f"{variant.settings[key]:,}" for key in ("run.seeds", "run.steps")]
+        table.add_row(variant.label, state, size, *counts)
+    print_table(table)
+    work = f"{len(plans):,} to train, in {counted(calls, 'compiled call')}"
+    say(f"'{sweep.name}' is {describe(sweep)}; {work}.")
+
+
+def _print_ranking(ranking: "Ranking", axes: list["Axis"], ascii: bool) -> None:
+    from ..analysis.tables import text_table
+    from ..sweeps.heat_map import heat_map
+    from ..sweeps.report import ranking_grid, sentences
+    from ..sweeps.terminal import draw_heat_map
+
+    sweep, look = ranking.sweep, terminal_look(ascii)
+    width = out.width if out.is_terminal else None
+    say(f"{sweep.name}: {ranking.tally}, ranked by {ranking.by.title.lower()}\n", "bold")
+    say(text_table(ranking_grid(ranking), width) + "\n")
+    print_drawing(draw_heat_map(heat_map(ranking, axes), width or 200, look), look)
+    say("\n".join(["", *sentences(ranking)]))
+    if ranking.rows[0].rank and (best := sweep.run_of(ranking.rows[0].variant)):
+        say(f"The best: {command_for('show', best)}")
+    if steps := _next_steps(sweep):
+        say(steps)
+
+
+def _next_steps(sweep: "Sweep") -> str:
+    words = ["qrltui", "sweep", *(["--name"] * sweep.name.startswith("-")), sweep.name]
+    if sweep.runs.folder != Runs().folder:
+        words += ["--runs-dir", str(sweep.runs.folder)]
+    command, states = shlex.join(words), set(map(sweep.state_of, sweep.variants))
+    if any(run.is_busy for run in sweep.started):
+        return (
+            f"'{sweep.name}' trains in the background.\n"
+            f"Results: {command} --report\nStop:    {command} --stop"
+        )
+    if states - {"finished", "failed", "damaged"}:
+        return f"To go on: {command}"
+    return f"To try the failed again: {command} --retry" if "failed" in states else ""
+
+
+def _list_sweeps(runs: Runs, json: bool) -> None:
+    from ..sweeps.sweep import overview
+
+    found = overview(runs)
+    if json:
+        print_json(found)
+    elif not found:
+        say(f"There are no sweeps in {runs.folder}. `qrltui sweep --help` says how to start one.")
+    else:
+        table = plain_table("Sweep", "Variants", "Varies")
+        for one in found:
+            table.add_row(one["name"], one["states"], ", ".join(one["vary"]))
+        print_table(table)

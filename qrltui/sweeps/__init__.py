@@ -1,0 +1,1 @@
+"""Searches over settings. Nothing here loads a numerical framework."""

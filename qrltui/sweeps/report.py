@@ -1,0 +1,115 @@
+"""A ranking as text, JSON, CSV and LaTeX, and its heat map as a figure."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ..analysis import tables
+from ..analysis.export import TABLE_SUFFIXES, write_file
+from ..analysis.statistics import CONFIDENCE
+from ..config import format_value
+from ..text import counted
+from .axes import Axis, short_keys, short_value
+from .heat_map import heat_map
+from .ranking import Measure, Ranking, Row
+from .sweep import Sweep
+
+
+def describe(sweep: Sweep) -> str:
+    record, variants = sweep.record, counted(len(sweep.variants), "variant")
+    if record.samples is None:
+        return f"a grid of {variants}"
+    return f"{variants} drawn at random with search seed {record.search_seed}"
+
+
+def ranking_grid(ranking: Ranking, measures: Sequence[Measure] = ()) -> tables.Grid:
+    """With all of the ranking's measures, unless some are given."""
+    keys, measures = short_keys([*ranking.sweep.record.vary]), measures or ranking.measures
+    rows = [
+        [
+            (str(row.rank or "-"), ""),
+            (row.variant.label.partition("_")[0], ""),
+            *((short_value(row.variant.values[key]), "") for key in keys),
+            *(tables.estimate_cell(row.scores.get(one.key), one.format) for one in measures),
+            (_state(row), ""),
+        ]
+        for row in ranking.rows
+    ]
+    headers = ("Rank", "No.", *keys.values(), *(one.title for one in measures), "State")
+    return tables.Grid(headers, rows)
+
+
+def sentences(ranking: Ranking) -> list[str]:
+    return list(dict.fromkeys([*ranking.method, *ranking.remarks]))
+
+
+def as_text(ranking: Ranking) -> str:
+    table = tables.text_table(ranking_grid(ranking), None)
+    return "\n".join([table, "", *sentences(ranking)]) + "\n"
+
+
+def as_data(ranking: Ranking) -> dict[str, Any]:
+    """What the JSON holds."""
+    sweep, record = ranking.sweep, ranking.sweep.record
+    variants = []
+    for row in ranking.rows:
+        data: dict[str, Any] = {"rank": row.rank, "name": sweep.name_of(row.variant)}
+        data |= {"state": row.state, "share_done": row.share_done, "values": row.variant.values}
+        data["seeds"] = row.variant.settings["run.seeds"]
+        for measure in ranking.measures:
+            data |= tables.estimate_data(measure.key, row.scores.get(measure.key))
+        variants.append(data | {"note": row.note})
+    return {
+        "name": sweep.name,
+        "path": str(sweep.folder),
+        "vary": record.vary,
+        "samples": record.samples,
+        "search_seed": record.search_seed,
+        "rank_by": ranking.by.key,
+        "confidence": CONFIDENCE,
+        "best": variants[0]["name"] if variants[0]["rank"] else None,
+        "variants": variants,
+        "notes": sentences(ranking),
+    }
+
+
+def as_csv(ranking: Ranking) -> str:
+    rows = []
+    for row in ranking.rows:
+        name = tables.not_a_formula(ranking.sweep.name_of(row.variant))
+        line: dict[str, Any] = {"rank": row.rank, "name": name, "state": row.state}
+        for key, value in row.variant.values.items():
+            is_text = isinstance(value, str)
+            line[key] = tables.not_a_formula(value) if is_text else format_value(value)
+        line["seeds"] = row.variant.settings["run.seeds"]
+        for measure in ranking.measures:
+            line |= tables.estimate_columns(measure.key, row.scores.get(measure.key))
+        rows.append(line | {"note": tables.not_a_formula(row.note)})
+    return tables.csv_text(rows)
+
+
+_FORMATS = {
+    "text": as_text,
+    "json": lambda ranking: json.dumps(as_data(ranking), indent=2, allow_nan=False) + "\n",
+    "csv": as_csv,
+    "latex": lambda ranking: tables.latex_table([ranking_grid(ranking)], sentences(ranking)),
+}
+
+
+def export(ranking: Ranking, axes: list[Axis], path: Path) -> None:
+    """The table, or the heat map over `axes`. Replaces `path`: call `check_destination` first."""
+    suffix = path.suffix.lower()
+    if suffix in TABLE_SUFFIXES:
+        write_file(path, _FORMATS[TABLE_SUFFIXES[suffix]](ranking).encode())
+        return
+    from .figure import render_heat_map
+
+    caption = [one for one in sentences(ranking) if not one.startswith("Brackets")]
+    figure = render_heat_map(heat_map(ranking, axes), ranking.sweep.name, caption, suffix[1:])
+    write_file(path, figure)
+
+
+def _state(row: Row) -> str:
+    is_partial = row.state != "finished" and row.share_done > 0
+    return f"{row.state} {row.share_done:.0%}" if is_partial else row.state
