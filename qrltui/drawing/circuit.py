@@ -57,11 +57,12 @@ def _columns(gates: Sequence[Gate], wires: int) -> list[_Column]:
     first_free = [0] * wires
     for gate in gates:
         labels, style = _labels(gate), _style(gate)
+        kind = "encoding" if style == _ENCODING else gate.name
         at = max(first_free[wire] for wire in labels)
-        while at < len(columns) and (columns[at].kind, columns[at].style) != (gate.name, style):
+        while at < len(columns) and (columns[at].kind, columns[at].style) != (kind, style):
             at += 1
         if at == len(columns):
-            columns.append(_Column(gate.name, style))
+            columns.append(_Column(kind, style))
         columns[at].labels |= labels
         for wire in labels:
             first_free[wire] = at + 1
@@ -131,4 +132,4 @@ def circuit_summary(plan: Plan, width: int, kept_norm: float | None = None) -> T
     )
     key.append("readout", _READ).append("\n" + ", ".join(gates), "dim")
     diagram = circuit_diagram(circuit, width, plan.task.action_names)
-    return stacked(wrapped(Text(" · ".join(facts)), width), diagram, Text(), wrapped(key, width))
+    return stacked(wrapped(Text(", ".join(facts)), width), diagram, Text(), wrapped(key, width))

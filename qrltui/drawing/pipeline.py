@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from rich.text import Text
 
-from ..envs.canvas import Canvas, centred, stacked
+from ..envs.canvas import Canvas, centred, side_by_side, stacked
 from ..envs.observations import Part
 from ..plan import Plan
 from ..text import counted, format_bytes
-from .look import FAINT, fitted, spread
+from .look import FAINT, fitted, spread, wrapped
 
-_NARROWEST_BOX = 17
+_NARROWEST_BOX, _WIDEST_LIST = 17, 48
 _ARROW = "─▶"
 
 
@@ -26,8 +26,9 @@ def pipeline(plan: Plan, width: int) -> Text:
     """Boxes from left to right where there is room, and otherwise a list."""
     stages = _stages(plan)
     box_width = min(26, (width + len(_ARROW)) // len(stages) - len(_ARROW))
-    flow = _boxes(stages, box_width) if box_width >= _NARROWEST_BOX else _list(stages, width)
-    return stacked(centred(flow, width), *_totals(plan, width))
+    if box_width >= _NARROWEST_BOX:
+        return stacked(centred(_boxes(stages, box_width), width), *_totals(plan, width))
+    return stacked(_list(stages, min(width, _WIDEST_LIST)), *_totals(plan, width))
 
 
 def _stages(plan: Plan) -> list[_Stage]:
@@ -72,7 +73,7 @@ def _list(stages: list[_Stage], width: int) -> Text:
 
 def _boxes(stages: list[_Stage], width: int) -> Text:
     pitch = width + len(_ARROW)
-    canvas = Canvas(pitch * len(stages) - len(_ARROW), 5)
+    canvas = Canvas(pitch * len(stages) - len(_ARROW), 4)
     for index, stage in enumerate(stages):
         x = index * pitch
         canvas.box(x, 0, width, 4, stage.colour)
@@ -92,11 +93,14 @@ def _totals(plan: Plan, width: int) -> list[Text]:
     counts = plan.blueprint.parameters
     agent = f"{plan.blueprint.agent_parameters:,}"
     if counts["decoder"]:
-        agent += f" with the decoder's {counts['decoder']:,}"
+        agent += f" with decoder {counts['decoder']:,}"
     apart = [f"critic {counts['critic']:,}", *(["scale 1"] * counts["output_scale"])]
     state = counted(plan.state_size, "amplitude") if plan.state_size else "none"
     if plan.blueprint.is_photonic:
         state += f", cutoff {plan.config.circuit.cutoff}"
     memory = f"{format_bytes(plan.footprint().total_bytes)} of {format_bytes(plan.memory_limit)}"
     facts = {"parameters": agent, "besides": ", ".join(apart), "state": state, "memory": memory}
-    return [fitted(Text.assemble((f"  {k:<12}", "dim"), v), width) for k, v in facts.items()]
+    return [
+        side_by_side(Text(f"  {name:<12}", "dim"), wrapped(Text(fact), width - 14), gap=0)
+        for name, fact in facts.items()
+    ]

@@ -135,7 +135,7 @@ def _map(
     for state, ((x, y), own_cue) in enumerate(maze.states):
         if own_cue != cue:
             continue
-        tint = look.tint("green", 0.05 + 0.45 * round(strengths[state], 1))
+        tint = look.tint("cyan", 0.02 + 0.38 * round(strengths[state], 1))
         ground = f"on {tint}" if tint else ""
         if layout.rows[y][x] == WALL:
             ground = f"on {FAINT}"
@@ -150,7 +150,7 @@ def _map(
                 canvas.write(x * wide + shown.index(arrow), down, arrow, f"bold {ground}")
     open_cells = {cell for cell, _ in maze.states}
     for x, y in set(layout.cells(WALL)) - open_cells:
-        canvas.fill(x * wide, y * tall, wide, tall, "█", FAINT)
+        canvas.fill(x * wide, y * tall, wide, tall, "▒", "dim")
     for x, y in layout.cells(TARGET):
         canvas.fill(x * wide, y * tall, wide, tall, " ", "on blue")
         canvas.write(x * wide + (wide - 1) // 2, y * tall + (tall - 1) // 2, "T", "bold on blue")

@@ -20,9 +20,11 @@ from .commands import CommandDialog
 from .dialogs import Prompt
 from .draft import Draft
 from .help import help_for
+from .importing import ask_to_import
 from .keys import key, key_name, offered
 from .monitor import MonitorScreen
 from .page import Page
+from .reproduce import ReproduceScreen
 from .runs import RunsScreen
 
 
@@ -37,10 +39,12 @@ class Workbench(App[None], inherit_bindings=False):
         key("colon,ctrl+p", "command_palette", "Commands", "Search what can be done here"),
         key("n", "build", "New", "Build a new agent", show=False),
         key("exclamation_mark", "ask_command", "Run a command", "Run any qrltui command", False),
+        key("P", "paper", "Paper", "Run the paper's experiments", show=False),
+        key("I", "import", "Import", "Import an experiment of the paper's authors", show=False),
         key("D", "command('doctor')", "Doctor", "Check the engines and devices", show=False),
         key("T", "toggle_theme", "Theme", "Switch between dark and light", show=False),
         key("q", "quit", "Quit", "Close the workbench; training goes on"),
-        Binding("ctrl+q,ctrl+c", "quit", show=False),
+        Binding("ctrl+q,ctrl+c", "quit", show=False, priority=True),
     ]
 
     def __init__(
@@ -69,7 +73,7 @@ class Workbench(App[None], inherit_bindings=False):
     def get_system_commands(self, screen: Screen) -> Iterable[SystemCommand]:
         for node, binding, _, meaning in offered(screen):
             if binding.action != "command_palette":
-                group = "App" if node is self else screen.TITLE
+                group = "Workbench" if node is self else screen.TITLE
                 yield SystemCommand(
                     f"{group}: {binding.description}",
                     f"{meaning} ({key_name(binding)})",
@@ -100,6 +104,13 @@ class Workbench(App[None], inherit_bindings=False):
         text = "What follows qrltui on a command line. --help lists the commands."
         prompt = Prompt("Run a command", text, start, _arguments)
         self.push_screen(prompt, lambda words: self.action_command(*words) if words else None)
+
+    def action_paper(self) -> None:
+        if not isinstance(self.screen, ReproduceScreen):
+            self.push_screen(ReproduceScreen())
+
+    def action_import(self) -> None:
+        ask_to_import(self)
 
     def action_help(self) -> None:
         if isinstance(self.screen, Page):

@@ -1,6 +1,5 @@
 """The builder: a form, and beside it the agent that the form describes."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import ClassVar
 
@@ -9,19 +8,15 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
-from textual.widgets import Input
 
 from ..config import format_value
-from ..drawing.circuit import circuit_summary
 from ..drawing.look import wrapped
-from ..drawing.pipeline import pipeline
 from ..envs.errors import InputError
-from ..plan import Plan
 from ..sources import presets
 from ..store.run import Run
-from .dialogs import Choice, Menu, Prompt, Reader
+from .dialogs import Choice, LineEditor, Menu, Prompt, Reader
 from .draft import NAME, Draft
-from .drawing import Draw, Drawing, Pane
+from .drawing import Drawing
 from .form import (
     ADVANCED,
     ENVIRONMENTS,
@@ -37,6 +32,7 @@ from .form import (
 from .keys import key
 from .monitor import MonitorScreen
 from .page import BACK, Page
+from .preview import Preview
 from .rows import RowList
 from .saving import ask_to_save
 
@@ -71,13 +67,10 @@ class BuilderScreen(Page):
         self.form: RowList[Field] = RowList(
             lambda field, width: draw_field(draft, field, width, self.show_advanced), id="form"
         )
-        self.editor = Input(compact=True, id="editor")
+        self.editor = LineEditor(id="editor")
         self.hint = Drawing(self._draw_hint, id="hint")
         self.command = Drawing(self._draw_command, id="command")
-        self.previews = [
-            Pane("Pipeline", self._previewing(pipeline), id="pipeline"),
-            Pane("Circuit", self._previewing(circuit_summary), id="circuit"),
-        ]
+        self.preview = Preview(draft)
         self._edited: Field | None = None
 
     def compose_body(self) -> ComposeResult:
@@ -87,13 +80,10 @@ class BuilderScreen(Page):
                 yield self.form
                 yield self.hint
                 yield self.editor
-            with Vertical(id="preview"):
-                yield from self.previews
+            yield self.preview
         yield self.command
 
     def on_mount(self) -> None:
-        for pane in self.previews:
-            pane.can_focus = False
         self.draft.check()
         self._show()
 
@@ -141,7 +131,7 @@ class BuilderScreen(Page):
     def action_advanced(self) -> None:
         self.show_advanced = not self.show_advanced
         self._show(Field(ADVANCED, "Advanced"))
-        if self.show_advanced:
+        if self.show_advanced and not self.has_class("-tall"):
             self.form.top = self.form.cursor
 
     def action_source(self) -> None:
@@ -171,7 +161,7 @@ class BuilderScreen(Page):
         self.app.push_screen(Reader(title, lambda width, _: wrapped(Text(line), width)))
 
     def action_circuit(self) -> None:
-        self.app.push_screen(Reader("Circuit", self._previewing(circuit_summary)))
+        self.app.push_screen(Reader("Circuit", self.preview.draw_circuit))
 
     def action_back(self) -> None:
         if self._edited:
@@ -267,13 +257,9 @@ class BuilderScreen(Page):
         self.show_advanced |= to_problem and bool(problem and problem.key not in (*MAIN, NAME))
         rows = form_rows(self.draft, self.show_advanced, max(self.form.size.width - 3, 20))
         self.form.show(rows, problem_field(self.draft, rows) if to_problem else current)
-        for pane in self.previews:
-            pane.set_caption("as last valid" if problem and problem.key != NAME else "")
-        for drawing in (*self.previews, self.hint, self.command):
-            drawing.redraw()
-
-    def _previewing(self, draw: Callable[[Plan, int], Text]) -> Draw:
-        return lambda width, _: draw(self.draft.plan, width) if self.draft.plan else Text()
+        self.preview.redraw()
+        self.hint.redraw()
+        self.command.redraw()
 
     def _draw_hint(self, width: int, height: int) -> Text:
         problem = self.draft.problem

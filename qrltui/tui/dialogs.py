@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -20,6 +20,17 @@ from .keys import KeyBar, key
 from .rows import RowList
 
 Result = TypeVar("Result")
+# A menu whose rows are longer than this repeats the current one's detail in full.
+_ROW = 65
+
+
+class LineEditor(Input):
+    BINDINGS: ClassVar[list[BindingType]] = [key("enter", "submit", "Accept", "Take this text")]
+
+    def __init__(self, value: str = "", **options: Any) -> None:
+        super().__init__(value, compact=True, **options)
+        # A blinking cursor would keep an idle terminal redrawing.
+        self.cursor_blink = False
 
 
 class Dialog(ModalScreen[Result | None]):
@@ -72,7 +83,7 @@ class Prompt(Dialog[Result]):
         self._note = Drawing(lambda width, _: wrapped(Text(self.problem, "red"), width))
 
     def compose_body(self) -> ComposeResult:
-        yield Input(self._value, compact=True)
+        yield LineEditor(self._value)
         yield self._note
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
@@ -108,15 +119,24 @@ class Menu(Dialog[Result]):
         self._choices = choices
         self._first = next((choice for choice in real if choice.value == current), real[0])
         self.list = RowList(self._draw_choice)
+        self._detail = Drawing(self._draw_detail, id="chosen")
 
     def compose_body(self) -> ComposeResult:
         yield self.list
+        if any(isinstance(c, Choice) and self._side + len(c.detail) > _ROW for c in self._choices):
+            yield self._detail
 
     def on_mount(self) -> None:
         self.list.show(self._choices, self._first)
 
     def _draw_choice(self, choice: Choice[Result], width: int) -> Text:
         return Text.assemble(fitted(Text(choice.label), self._side), (choice.detail, "dim"))
+
+    def _draw_detail(self, width: int, height: int) -> Text:
+        return wrapped(Text(self.list.current.detail if self.list.current else ""), width)
+
+    def on_row_list_moved(self) -> None:
+        self._detail.redraw()
 
     def action_choose(self) -> None:
         self.dismiss(self.list.current.value if self.list.current else None)

@@ -121,7 +121,7 @@ def draw_field(draft: Draft, field: Field, width: int, show_advanced: bool) -> T
     marks = " ▾" * (len(field.options) > 2) + " *" * is_changed
     if is_automatic and line.cell_len + len(marks) + 5 <= width:
         marks += " auto"
-    return line.append(marks, "dim")
+    return line.append(marks if shown else marks.lstrip(), "dim")
 
 
 def stepped(draft: Draft, field: Field, by: int) -> str | None:

@@ -8,7 +8,6 @@ from typing import ClassVar
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.widgets import Input
 
 from ..drawing.look import fitted, wrapped
 from ..drawing.status import STATES, notices
@@ -17,7 +16,8 @@ from ..envs.errors import InputError
 from ..store.run import Run
 from ..store.status import Status
 from ..text import counted, format_seconds
-from .dialogs import Confirm, Prompt
+from .compare import CompareScreen
+from .dialogs import Confirm, LineEditor, Prompt
 from .drawing import Drawing, Links
 from .keys import key
 from .overlay import OverlayScreen
@@ -42,6 +42,7 @@ class RunsScreen(RunPage):
         *RUN_KEYS[:3],
         key("space,i", "select", "Select", "Include this run in the selection, or drop it"),
         key("v", "overlay", "Overlay", "Draw the selected runs' curves in one chart"),
+        key("a", "compare", "Compare", "Compare the selected runs, or else score this one"),
         key("slash,f", "filter", "Filter", "Filter by name, state, environment or backend"),
         key("o", "order", "Sort", "Sort by the next column"),
         *RUN_KEYS[3:],
@@ -58,7 +59,9 @@ class RunsScreen(RunPage):
         self.selected: list[Run] = []
         self.order, self.is_reversed = ORDERS[0], False
         self.table: RowList[Run] = RowList(self._draw_run, id="runs")
-        self.filter = Input(placeholder="Filter", compact=True, id="filter")
+        self.filter = LineEditor(
+            placeholder="Filter by name, state, environment or backend", id="filter"
+        )
         self.header = Links(self._headings, id="headings")
         self.detail = Drawing(self._draw_detail, id="detail")
         self.empty = Drawing(self._draw_empty, id="empty")
@@ -109,10 +112,10 @@ class RunsScreen(RunPage):
         if action == "clear":
             return bool(self.filter.display or self.selected)
         if action in ("filter", "order", "reverse"):
-            return bool(self.statuses)
+            return bool(self.statuses) and self.focused is not self.filter
         if action == "overlay":
             return bool(self.selected)
-        if action in ("open", "select", "rename", "delete"):
+        if action in ("open", "select", "compare", "rename", "delete"):
             return self.status is not None
         return super().check_action(action, parameters)
 
@@ -128,6 +131,9 @@ class RunsScreen(RunPage):
     def action_overlay(self) -> None:
         with self.reporting():
             self.app.push_screen(OverlayScreen(self.selected))
+
+    def action_compare(self) -> None:
+        self.app.push_screen(CompareScreen([run.name for run in self.selected or [self.run]]))
 
     def action_filter(self) -> None:
         self.filter.display = True

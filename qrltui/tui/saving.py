@@ -1,5 +1,6 @@
-"""Asking where to save a text."""
+"""Asking where to save a file."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from ..envs.errors import InputError
@@ -9,11 +10,15 @@ from .page import Page
 
 
 def ask_to_save(page: Page, text: str, name: str) -> None:
+    ask_where(page, lambda path: replace_text(path, text), name)
+
+
+def ask_where(page: Page, save: Callable[[Path], None], name: str, lead: str = "The file:") -> None:
     """`name` is the suggestion. A file that exists is replaced only after a question."""
 
     def write(path: Path) -> None:
         with page.reporting():
-            replace_text(path, text)
+            save(path)
             page.notify(f"Saved {path}.", markup=False)
 
     def write_or_ask(path: Path | None) -> None:
@@ -23,7 +28,7 @@ def ask_to_save(page: Page, text: str, name: str) -> None:
         elif path:
             write(path)
 
-    page.app.push_screen(Prompt("Save", "The file:", name, _file_path), write_or_ask)
+    page.app.push_screen(Prompt("Save", lead, name, _file_path), write_or_ask)
 
 
 def _file_path(name: str) -> Path:

@@ -1,0 +1,85 @@
+"""Circuits, pipelines and views."""
+
+import numpy as np
+import pytest
+
+from qrltui.agents.circuits.templates import qubit_policy, qumode_policy
+from qrltui.drawing.circuit import circuit_diagram, circuit_summary
+from qrltui.drawing.look import Look
+from qrltui.drawing.pipeline import pipeline
+from qrltui.drawing.views import VIEWS, policy_map
+from qrltui.envs.art import Art
+from qrltui.plan import make_plan
+from qrltui.store.recordings import Views
+
+MAZE = {"env.id": "qrltui/Maze-v0"}
+AGENTS = [
+    {"circuit.backend": "qumode"},
+    {"circuit.backend": "classical", "autoencoder.latent": 1},
+    {"env.id": "Blackjack-v1"},
+    {"env.id": "qrltui/CuedMaze-v0"},
+    MAZE | {"env.solid_walls": False},
+    MAZE | {"circuit.backend": "classical", "autoencoder.type": "none"},
+]
+
+
+def lines(text):
+    return [line.rstrip() for line in text.plain.split("\n")]
+
+
+def test_a_qubit_circuit():
+    assert lines(circuit_diagram(qubit_policy(["RY", "RY", "RX"], 1), 80, ["a", "b"])) == [
+        "0 ─RY(z0)─Rot─╭●────╭X─┤⟨Z⟩ a",
+        "1 ─RY(z1)─Rot─╰X─╭●─│──┤⟨Z⟩ b",
+        "2 ─RX(z2)─Rot────╰X─╰●─┤",
+    ]
+
+
+def test_a_photonic_circuit():
+    assert lines(circuit_diagram(qumode_policy(2, 1), 80)) == [
+        "0 ─S─D(z0)─╭BS─R─S─╭BS─R─D─K─┤⟨p⟩",
+        "1 ─S─D(z1)─╰BS───S─╰BS───D─K─┤⟨p⟩",
+    ]
+
+
+def test_folding_keeps_every_gate_within_the_width():
+    circuit = qumode_policy(6, 3)
+    drawing = circuit_diagram(circuit, 40)
+    assert max(map(len, lines(drawing))) <= 40
+    assert drawing.plain.count("╭BS") == circuit.gate_counts["Beamsplitter"]
+    assert drawing.plain.count("K") == circuit.gate_counts["Kerr"]
+
+
+@pytest.mark.parametrize("width", [40, 110])
+def test_the_pipeline_has_the_papers_counts(width):
+    shape = {"autoencoder.filters": [2, 2], "autoencoder.pool": 4, "autoencoder.latent": 6}
+    circuit = {"circuit.backend": "qumode", "circuit.layers": 3, "circuit.cutoff": 6}
+    drawing = pipeline(make_plan(MAZE | shape | circuit), width)
+    assert all(count in drawing.plain for count in ("172", "221", "282", "675", "462 amplitudes"))
+    assert max(map(len, lines(drawing))) <= width
+
+
+def test_the_policy_map_puts_each_arrow_and_value_in_its_cell():
+    plan = make_plan(MAZE | {"env.layout": "S.T/#.."})
+    chances, values = np.eye(4)[[[3, 3, 0, 0, 2]]], np.array([[0.5, 1, 0, -0.25, 0.1]])
+    views = Views(1, np.array([0]), values, chances, values, values, values)
+    picture = policy_map(Art(plan.config.env, plan.task), views, 0, 21, 2, Look())
+    assert lines(picture) == ["→.50   →1.00     T", "▒▒▒▒▒▒▒↑-.25  ←.10"]
+
+
+@pytest.mark.parametrize("choices", AGENTS)
+@pytest.mark.parametrize("fill", [0.3, np.nan])
+def test_every_kind_of_agent_can_be_drawn_in_ascii(choices, fill):
+    plan, look = make_plan(choices), Look(ascii=True)
+    task, count = plan.task, plan.task.num_states or 9
+    latent, rebuilt = (plan.blueprint.latent, 2) if plan.blueprint.has_autoencoder else (0, 0)
+    shapes = [(count, latent), (count, task.num_actions), (count,)]
+    shapes += [(rebuilt, task.observation_size)] * 2
+    views = Views(1, np.array([0]), *(np.full((1, *shape), fill) for shape in shapes))
+    art = Art(plan.config.env, task)
+    for width, height in ((78, 18), (38, 6)):
+        drawings = [draw(art, views, 0, width, height, look) for _, draw in VIEWS.values()]
+        for drawing in [*drawings, pipeline(plan, width), circuit_summary(plan, width)]:
+            text = look.finish(drawing)
+            assert text.plain.strip() and text.plain.isascii() and "?" not in text.plain
+            assert max(map(len, lines(text))) <= width
