@@ -46,12 +46,15 @@ class Curves:
 
 
 def run_curves(run: Run) -> Curves:
-    """A seed that has finished no episode has an empty curve."""
+    """A seed that has finished no episode has an empty curve.
+
+    With `run.episodes`, seeds play on until the last has that many; the surplus is left out.
+    """
     plan, status, log = run.plan, run.status, run.episodes()
     numbers = sorted({*(seed.seed for seed in status.seeds), *np.unique(log["seed"]).astype(int)})
     seeds = []
     for number in numbers:
-        own = log["seed"] == number
+        own = np.flatnonzero(log["seed"] == number)[: plan.config.run.episodes or None]
         seeds.append(SeedCurve(int(number), log["return"][own], log["step"][own]))
     env = plan.config.env.id
     notes = () if status.state == "finished" else (f"It is {status.state}, not finished.",)

@@ -17,10 +17,6 @@ class SeedCurve:
     steps: np.ndarray | None = None
     """The seed's environment steps at the end of each episode, if they are known."""
 
-    def first(self, episodes: int | None) -> "SeedCurve":
-        steps = None if self.steps is None else self.steps[:episodes]
-        return SeedCurve(self.seed, self.returns[:episodes], steps)
-
 
 @dataclass(frozen=True)
 class Scale:

@@ -4,12 +4,12 @@ import csv
 import io
 import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from itertools import permutations
 from typing import Any
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 
 from ..text import counted, format_return
 from .comparison import Comparison, Score, duel
@@ -32,6 +32,7 @@ class Grid:
 
     headers: tuple[str, ...]
     rows: list[list[tuple[str, str]]]
+    name_columns: int = 1
 
 
 def score_grid(comparison: Comparison) -> Grid:
@@ -66,7 +67,7 @@ def duel_grid(comparison: Comparison) -> Grid:
         ]
         for one in duels
     ]
-    return Grid(("Probability that", "beats", "by AULC", "by final return"), rows)
+    return Grid(("Run", "beats", "Probability by AULC", "by final return"), rows, 2)
 
 
 def method(comparison: Comparison) -> list[str]:
@@ -94,7 +95,6 @@ def remarks(comparison: Comparison) -> list[str]:
 
 
 def as_text(comparison: Comparison, width: int | None = None) -> str:
-    """Where a table is wider than `width`, each interval goes under its value."""
     tables = [text_table(grid, width) for grid in grids(comparison)]
     return "\n\n".join([*tables, "\n".join([*method(comparison), *remarks(comparison)])]) + "\n"
 
@@ -197,16 +197,37 @@ def format_count(count: float) -> str:
 
 
 def text_table(grid: Grid, width: int | None) -> str:
-    def lay_out(rows: list[list[str]]) -> list[str]:
-        rows = [list(grid.headers), *(row for row in rows if any(row))]
-        widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-        padded = (zip(row, widths, strict=True) for row in rows)
-        return ["  ".join(c + " " * (w - cell_len(c)) for c, w in row).rstrip() for row in padded]
-
-    lines = lay_out([[" ".join(cell).strip() for cell in row] for row in grid.rows])
-    if width and max(map(cell_len, lines)) > width:
-        lines = lay_out([[cell[part] for cell in row] for row in grid.rows for part in (0, 1)])
+    """To fit `width`, intervals go under their values, and then names onto lines of their own."""
+    for names in (0, grid.name_columns):
+        for is_stacked in (False, True):
+            lines = _lay_out(grid, names, is_stacked)
+            if not width or max(map(cell_len, lines)) <= width:
+                return "\n".join(lines)
     return "\n".join(lines)
+
+
+def _lay_out(grid: Grid, names: int, is_stacked: bool) -> list[str]:
+    """The first `names` columns of each row stand above the others."""
+
+    def texts(row: list[tuple[str, str]]) -> list[list[str]]:
+        parts = zip(*row, strict=True) if is_stacked else [[" ".join(c).strip() for c in row]]
+        return [list(part) for part in parts if any(part)]
+
+    header, bodies = grid.headers[names:], [texts(row[names:]) for row in grid.rows]
+    columns = zip(header, *(cells for body in bodies for cells in body), strict=True)
+    widths = [max(map(cell_len, column)) for column in columns]
+
+    def line(cells: Sequence[str]) -> str:
+        padded = (set_cell_size(cell, width) for cell, width in zip(cells, widths, strict=True))
+        return ("  " * bool(names) + "  ".join(padded)).rstrip()
+
+    lines = [line(header)]
+    for row, body in zip(grid.rows, bodies, strict=True):
+        if names:
+            words = [f"{grid.headers[i]} " * bool(i) + row[i][0] for i in range(names)]
+            lines.append(" ".join(words))
+        lines += map(line, body)
+    return lines
 
 
 def _score_data(score: Score) -> dict[str, Any]:

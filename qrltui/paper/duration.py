@@ -1,5 +1,43 @@
+"""How long a run takes on one CPU core, to within a factor of about two.
+
+The cost is that of the gradient, row by row. The constants were fitted to the paper's presets on
+TensorFlow. A cutoff that training raises makes a run slower than this.
+"""
+
+import math
+
 from ..plan import Plan
+
+_START_SECONDS = 12.0
+_SECONDS_PER_ROW = 0.4e-6
+_SECONDS_PER_WEIGHT = 0.3e-9
+_SECONDS_PER_PICTURE = {"autoencoder": 80e-6, "cnn": 25e-6}
+# For each amplitude and circuit weight.
+_SECONDS_PER_AMPLITUDE = {"qubit": 0.5e-9, "qumode": 5e-9, "classical": 0.0}
+# An episode's mean length over a run, as a share of the time limit.
+_TYPICAL_LENGTH = 0.5
 
 
 def core_seconds(plan: Plan) -> float:
-    return 1.0
+    config, blueprint = plan.config, plan.blueprint
+    steps: float = config.run.steps
+    if config.run.episodes and plan.task.max_steps:
+        steps = min(steps, config.run.episodes * _TYPICAL_LENGTH * plan.task.max_steps)
+    picture = _SECONDS_PER_PICTURE["cnn" if blueprint.is_cnn else "autoencoder"]
+    coding = _SECONDS_PER_ROW + picture * plan.task.has_image
+    per_amplitude = _SECONDS_PER_AMPLITUDE[config.circuit.backend] * blueprint.parameters["circuit"]
+    row = coding + per_amplitude * plan.state_size
+    row += _SECONDS_PER_WEIGHT * sum(blueprint.parameters.values())
+    seconds = steps * config.learner.epochs * _distinct(plan, config.learner.minibatch) * row
+    if config.autoencoder.mode != "joint" and not config.autoencoder.pretrained:
+        chosen = config.pretrain
+        samples = chosen.epochs * chosen.observations * chosen.train_share
+        seconds += samples * _distinct(plan, chosen.batch) * coding
+    return _START_SECONDS + config.run.seeds * seconds
+
+
+def _distinct(plan: Plan, batch: int) -> float:
+    """The share of a batch's samples that is evaluated: a table's repeated states count once."""
+    if plan.task.stepping != "table":
+        return 1.0
+    return min(plan.task.num_states, 3.6 * math.sqrt(batch), batch) / batch

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from ..analysis.comparison import Recipe
 from ..config import Choices
+from ..envs.task import MAZES
 from ..sources import load_source
 
 
@@ -45,31 +46,67 @@ EXPERIMENTS = {
 
 def variant_choices(figure: str, variant: str, quick: bool, corrected: bool) -> Choices:
     choices = load_source(f"paper/{figure}-{variant}")
-    if corrected:
-        choices |= _corrections(choices)
-    return choices | _shortcuts(figure, choices) if quick else choices
+    if quick:
+        choices |= _shortcuts(figure, choices)
+    return choices | _corrections(choices) if corrected else choices
+
+
+def _shortcuts(figure: str, choices: Choices) -> Choices:
+    """The same networks and circuits, with fewer seeds and episodes and cheaper updates.
+
+    Both variants of a panel get the same rates, minibatch and length.
+    """
+    shortcuts: Choices
+    if _is_maze(choices):
+        shortcuts = {"run.episodes": 1000 if figure == "fig5" else 1200, "circuit.cutoff": 6}
+        shortcuts |= _larger_steps(minibatch=224, rate=2.5e-3)
+        shortcuts |= {"pretrain.schedule": "fast", "pretrain.epochs": 20}
+    elif _is_photonic(choices):
+        shortcuts = {"run.episodes": 1200, "circuit.cutoff": 10}
+        shortcuts |= _larger_steps(minibatch=128, rate=1e-3)
+    else:
+        shortcuts = {"run.episodes": 5000}
+    return shortcuts | {"run.seeds": 3}
+
+
+def _larger_steps(minibatch: int, rate: float) -> Choices:
+    return {
+        "learner.minibatch": minibatch,
+        "learner.learning_rate": rate,
+        "critic.learning_rate": rate,
+    }
 
 
 def _corrections(choices: Choices) -> Choices:
     """Solid walls, an output scale, a converged cutoff and a properly pretrained control."""
     corrections: Choices = {
-        "env.solid_walls": True,
         "circuit.output_scale": True,
-        "circuit.fixed_cutoff": False,
-        "circuit.norm_weight": 1.0,
+        "circuit.initial_scale": 4.0,
         "pretrain.divide_by": 1.0,
         "pretrain.schedule": "fast",
-        "pretrain.epochs": 200,
+        "pretrain.epochs": 60 if _is_maze(choices) else 200,
     }
-    if not _is_maze(choices):
+    if _is_maze(choices):
+        corrections["env.solid_walls"] = True
+    else:
         # A sigmoid cannot rebuild CartPole's negative values, however long it is pretrained.
         corrections["autoencoder.output_activation"] = "linear"
+    if _is_photonic(choices):
+        # At the runs' energies no cutoff that fits in memory converges on 6 modes. The output
+        # scale makes up for the weaker signal.
+        corrections |= {
+            "circuit.fixed_cutoff": False,
+            "circuit.norm_weight": 1.0,
+            "circuit.squeezing": 0.0,
+            "circuit.input_scale": round(1 / max(choices["circuit.layers"], 3), 3),
+            "circuit.cutoff": 6 if _is_maze(choices) else 10,
+        }
     return corrections
 
 
-def _shortcuts(figure: str, choices: Choices) -> Choices:
-    return {"run.seeds": 3}
-
-
 def _is_maze(choices: Choices) -> bool:
-    return bool(choices["env.id"] != "CartPole-v1")
+    return choices["env.id"] in MAZES
+
+
+def _is_photonic(choices: Choices) -> bool:
+    return bool(choices["circuit.backend"] == "qumode")

@@ -39,7 +39,7 @@ class _Seed:
 def import_experiment(folder: Path, runs: Runs, name: str | None = None) -> Run:
     """Seeds may lack a log or a checkpoint. Anything damaged is refused, and leaves no run."""
     folder = folder.expanduser()
-    config_path = _config_path(folder)
+    config_path = config_path_in(folder)
     name = folder.resolve().name if name is None else name
     runs.check_new_name(name)
     choices = read_choices(config_path)
@@ -64,7 +64,7 @@ def import_experiment(folder: Path, runs: Runs, name: str | None = None) -> Run:
     return runs.find(name)
 
 
-def _config_path(folder: Path) -> Path:
+def config_path_in(folder: Path) -> Path:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Give the one that holds config.json.")
     if not (folder / "config.json").is_file():

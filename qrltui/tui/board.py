@@ -49,7 +49,8 @@ class Board(Widget):
         for name, pane in self.panes.items():
             pane.display = name in shown
         self.screen.set_focus(self.current, scroll_visible=False)
-        self.refresh(layout=True)
+        # Only a child's request makes Textual forget how the children were arranged.
+        self.current.refresh(layout=True)
 
     def step(self, by: int) -> None:
         self.go_to(self.order[(self.order.index(self._current) + by) % len(self.order)])

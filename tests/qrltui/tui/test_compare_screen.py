@@ -11,7 +11,7 @@ async def test_selected_runs_are_compared_changed_and_saved(open_app, make_run, 
     (tmp_path / "theirs.csv").write_text("return\n" + "5\n" * 150)
     async with open_app(size=(120, 40)) as ui:
         await ui.press("space", "space", "a")
-        await ui.sees("a [b]", "Final IQM", "Probability that", "2 runs")
+        await ui.sees("a [b]", "Final IQM", "Probability by AULC", "2 runs")
         await ui.press("e", "enter", "ctrl+u")
         await ui.type("x")
         await ui.sees("Use a whole number")

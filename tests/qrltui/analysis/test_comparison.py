@@ -7,7 +7,7 @@ from qrltui.analysis.comparison import Recipe, compare
 from qrltui.analysis.curves import Curves, load_curves
 from qrltui.analysis.lines import mean_lines
 from qrltui.analysis.measures import SeedCurve
-from qrltui.analysis.tables import as_data, as_text
+from qrltui.analysis.tables import as_data, as_text, grids, text_table
 from qrltui.envs.errors import InputError
 
 CARTPOLE, MAZE = {"floor": 0, "optimum": 200}, {"floor": -10, "optimum": 0.96}
@@ -171,3 +171,13 @@ def test_references_name_groups_and_pick_seeds(logged_run, runs):
 def test_a_bad_recipe_is_refused_by_name(bad):
     with pytest.raises(InputError, match=next(iter(bad))):
         compare([curves("a", [1, 2])], Recipe(**{"window": 1} | bad))
+
+
+@pytest.mark.parametrize("width", [76, 100, 130])
+def test_a_narrow_table_loses_nothing(width):
+    returns = np.random.default_rng(0).normal(np.arange(3000) / 10, 40, (2, 6, 3000))
+    result = compare([curves(letter * 30, *own) for letter, own in zip("ab", returns, strict=True)])
+    for grid in grids(result):
+        text = text_table(grid, width)
+        assert max(map(len, text.splitlines())) <= width
+        assert all(part in text for row in grid.rows for cell in row for part in cell)
