@@ -89,7 +89,7 @@ class Trainer:
         """Make up to `updates` updates, ending early once every seed has `episode_goal` episodes.
 
         A rollout in which a seed's mean kept norm is under TRUE_NORM is thrown away, and ends the
-        call: then that norm is returned too, and the cutoff must be raised.
+        call: then that norm is returned too, `leaking` marks the seeds, and the cutoff must rise.
         """
         limits = np.array([updates, episode_goal], np.int32)
         count, self.state, reports = self._step(self.state, self._numbers, limits)
@@ -227,7 +227,8 @@ class Trainer:
 
     def _without_leak(self, reports: Report) -> tuple[Report, float | None]:
         latest = reports.metrics["kept_norm"][-1:]
-        if self._guards_norm and (latest < TRUE_NORM).any():
+        self.leaking = (latest < TRUE_NORM).any(axis=0)
+        if self._guards_norm and self.leaking.any():
             return map_tree(lambda stack: stack[:-1], reports), float(np.nanmin(latest))
         return reports, None
 

@@ -1,20 +1,20 @@
 """Showing training as it goes: live bars on a terminal, plain lines in a pipe."""
 
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskID, TextColumn
+from rich.progress import BarColumn, Progress, TextColumn
 from rich.table import Column
 
 from ..store.run import Run
-from ..store.status import Status
-from ..text import format_return, format_seconds
+from ..store.status import ACTIVE, Status
+from ..text import counted, format_return, format_seconds
 from ..worker.jobs import Watcher
 
 _SECONDS_PER_LINE = 5.0
-_MOST_BARS = 8
 
 
 def describe(status: Status) -> str:
@@ -35,7 +35,7 @@ def describe(status: Status) -> str:
 def showing_progress(console: Console, runs: list[Run]) -> Iterator[Watcher]:
     """A watcher for the worker. It also says the device, and each new note."""
     said = {(run, note) for run in runs for note in run.status.notes}
-    leader = _Leader(runs)
+    tally = _Tally(runs)
 
     def news(run: Run, status: Status) -> list[str]:
         device = [f"Training on {status.device} with {status.engine}."] if status.device else []
@@ -47,7 +47,7 @@ def showing_progress(console: Console, runs: list[Run]) -> Iterator[Watcher]:
         lines = _Lines()
 
         def write(run: Run, status: Status) -> None:
-            due = lines.due(run, status) if leader.is_shown(run, status) else []
+            due = lines.due(run, status) if len(runs) == 1 else tally.due(run, status)
             # A reader that has gone away is no reason to lose the run.
             with suppress(OSError):
                 for line in news(run, status) + due:
@@ -64,18 +64,15 @@ def showing_progress(console: Console, runs: list[Run]) -> Iterator[Watcher]:
         TextColumn("{task.fields[facts]}", markup=False, table_column=Column(no_wrap=True)),
     )
     bars = Progress(*columns, console=console, refresh_per_second=5, expand=True)
-    tasks: dict[Run, TaskID] = {}
+    task = bars.add_task(tally.title, total=1, facts="")
 
     def draw(run: Run, status: Status) -> None:
         with suppress(OSError):
             for line in news(run, status):
                 console.print(line)
-            if leader.is_shown(run, status):
-                if run not in tasks:
-                    tasks[run] = bars.add_task(run.name[-24:], total=status.total_steps, facts="")
-                bars.update(tasks[run], completed=status.steps, facts=describe(status))
-            elif run in tasks:
-                bars.remove_task(tasks.pop(run))
+            tally.add(run, status)
+            facts = describe(status) if len(runs) == 1 else tally.facts
+            bars.update(task, completed=tally.share_done, facts=facts)
 
     bars.start()
     try:
@@ -85,19 +82,38 @@ def showing_progress(console: Console, runs: list[Run]) -> Iterator[Watcher]:
             bars.stop()
 
 
-class _Leader:
-    """Of many runs, show only the first few that are under way."""
+class _Tally:
+    """Any number of runs as one line."""
 
     def __init__(self, runs: list[Run]) -> None:
-        self._shows_all = len(runs) <= _MOST_BARS
-        self._shown: set[Run] = set()
+        self.title = runs[0].name[-24:] if len(runs) == 1 else counted(len(runs), "run")
+        self._states = dict.fromkeys(runs, "starting")
+        self._counts = Counter(self._states.values())
+        self._shares = dict.fromkeys(runs, 0.0)
+        self._next_line = time.monotonic() + _SECONDS_PER_LINE
 
-    def is_shown(self, run: Run, status: Status) -> bool:
-        if not status.is_active or status.state == "queued":
-            self._shown.discard(run)
-        elif len(self._shown) < _MOST_BARS:
-            self._shown.add(run)
-        return self._shows_all or run in self._shown
+    def add(self, run: Run, status: Status) -> None:
+        self._counts[self._states[run]] -= 1
+        self._counts[status.state] += 1
+        self._states[run] = status.state
+        is_over = status.state in ("finished", "failed")
+        self._shares[run] = 1.0 if is_over else status.steps / status.total_steps
+
+    @property
+    def share_done(self) -> float:
+        return sum(self._shares.values()) / len(self._shares)
+
+    @property
+    def facts(self) -> str:
+        return ", ".join(f"{count:,} {state}" for state, count in self._counts.items() if count)
+
+    def due(self, run: Run, status: Status) -> list[str]:
+        """A line every few seconds, and one at the end."""
+        self.add(run, status)
+        if time.monotonic() < self._next_line and any(self._counts[state] for state in ACTIVE):
+            return []
+        self._next_line = time.monotonic() + _SECONDS_PER_LINE
+        return [f"{self.title}  {self.share_done:.0%}  {self.facts}"]
 
 
 class _Lines:

@@ -23,12 +23,21 @@ class Stopped(Exception):
     """Every run of a group has been asked to stop."""
 
 
+class Regroup(Exception):
+    """The runs of a group have saved, and go on in the calls that `parts` lists."""
+
+    def __init__(self, parts: list[list[Journal]]) -> None:
+        self.parts = parts
+
+
 class Group:
     """Runs that train in one compiled call. One may end while the others go on."""
 
     def __init__(self, journals: list[Journal], signalled: threading.Event) -> None:
         self.journals, self._signalled = journals, signalled
         self.plan = journals[0].plan
+        self.behind: list[Group] = []
+        """The groups that wait for this one."""
 
     @property
     def live(self) -> list[Journal]:
@@ -39,6 +48,7 @@ class Group:
 
     def announce(self, state: str, message: str = "") -> None:
         """For the stages in which there is nothing new to save. Raises Stopped."""
+        self.release_waiting()
         for journal in self.live:
             if self.wants_stop(journal):
                 journal.end("stopped")
@@ -46,6 +56,12 @@ class Group:
                 journal.announce(state, message)
         if not self.live:
             raise Stopped
+
+    def release_waiting(self) -> None:
+        """A run that is asked to stop need not wait for its turn to do so."""
+        for group in self.behind:
+            for journal in filter(self.wants_stop, group.live):
+                journal.end("stopped")
 
 
 def work(jobs: list[Job], watch: Watcher | None = None, queued_at: int | None = None) -> bool:
@@ -56,13 +72,20 @@ def work(jobs: list[Job], watch: Watcher | None = None, queued_at: int | None = 
     journals = [Journal(job, watch) for job in jobs]
     try:
         with _signals_stop() as signalled:
-            groups = [Group(members, signalled) for members in _sharing_a_call(journals)]
-            for waiting in groups[1:]:
-                with _outcome_recorded(waiting):
-                    waiting.announce("queued", "Waiting for the runs that were started with it.")
-            for group in groups:
+            groups: list[Group] = []
+            parts = _sharing_a_call(journals)
+            while parts or groups:
+                fresh = [Group(members, signalled) for members in parts]
+                for waiting in fresh[1:]:
+                    with _outcome_recorded(waiting):
+                        waiting.announce("queued", "Waiting for the runs started with it.")
+                group, *groups = fresh + groups
+                group.behind, parts = groups, []
                 with _outcome_recorded(group):
-                    _train_in_turn(group, queued_at)
+                    try:
+                        _train_in_turn(group, queued_at)
+                    except Regroup as regroup:
+                        parts = regroup.parts
         return signalled.is_set()
     finally:
         for job in jobs:
@@ -70,9 +93,11 @@ def work(jobs: list[Job], watch: Watcher | None = None, queued_at: int | None = 
 
 
 def _train_in_turn(group: Group, queued_at: int | None) -> None:
-    run, plan = group.journals[0].run, group.plan
+    if not group.live:
+        return
+    run, plan = group.live[0].run, group.plan
     folder = Runs(run.path.parents[run.name.count("/")]).private_folder()
-    memory = plan.footprint(seeds=len(group.journals) * plan.config.run.seeds).total_bytes
+    memory = plan.footprint(seeds=len(group.live) * plan.config.run.seeds).total_bytes
     with closing(Ticket(folder, memory, queued_at)) as ticket:
         while queued_at and (ahead := ticket.waiting_for()):
             group.announce("queued", f"Waiting for room; workers ahead: {ahead}.")
@@ -90,9 +115,7 @@ def _sharing_a_call(journals: list[Journal]) -> list[list[Journal]]:
     open_groups: dict[str, list[Journal]] = {}
     for journal in journals:
         plan, config = journal.plan, journal.plan.config
-        free = {*config.per_seed_numbers(), "run.seed"}
-        shape = {key: value for key, value in config.as_choices().items() if key not in free}
-        key = repr((shape, journal.saved_position()))
+        key = repr((plan.shape, journal.saved_position()))
         members = open_groups.get(key, [])
         together = plan.footprint(seeds=(len(members) + 1) * config.run.seeds)
         fits = together.total_bytes <= plan.memory_limit and together.rows == plan.footprint().rows

@@ -15,7 +15,7 @@ from ..envs.errors import InputError, TrainingError
 from ..envs.steppers import Stepper, make_stepper
 from ..pretrained import pretrained_start
 from ..store.files import Arrays
-from .jobs import Group
+from .jobs import Group, Regroup
 from .journal import Journal
 from .recorder import Recorder
 
@@ -93,6 +93,7 @@ class Session:
                 # Saving takes at most a twentieth of the time, however large the run.
                 next_save = time.monotonic() + max(_SECONDS_PER_SAVE, 20 * (time.monotonic() - now))
             if now >= next_status:
+                self._group.release_waiting()
                 for journal in self._group.live:
                     journal.publish()
                 next_status = now + _SECONDS_PER_STATUS
@@ -170,6 +171,8 @@ class Session:
         steps = self._update * self._config.steps_per_update
         fell = f"At step {steps:,} and cutoff {self._cutoff}, a seed's kept norm fell to {kept_norm:.4f}"
         higher = self._plan.higher_cutoff(self._cutoff, kept_norm, self._seeds)
+        if len(self._rows) > 1:
+            self._part_from_leaking(higher)
         if higher is None:
             self._save(self._group.live)
             raise TrainingError(
@@ -182,6 +185,19 @@ class Session:
             journal.note(f"{fell}; that rollout was played again at cutoff {higher}.")
         self._save(self._group.live)
         self._compile()
+
+    def _part_from_leaking(self, higher: int | None) -> None:
+        """Runs in a call share its cutoff, but one that runs away must not drag the rest along."""
+        live = self._group.live
+        leaking = [journal for journal in live if self._trainer.leaking[self._rows[journal]].any()]
+        others = [journal for journal in live if journal not in leaking]
+        if leaking and higher and (higher <= 2 * self._config.circuit.cutoff or not others):
+            return
+        self._save(live)
+        for journal in live:
+            del journal.saved
+        parts = [others, leaking] if others else [[journal] for journal in leaking]
+        raise Regroup([part for part in parts if part])
 
     def _save(self, journals: list[Journal]) -> None:
         state = self._trainer.arrays()
