@@ -115,7 +115,7 @@ def _grid(cells: np.ndarray, width: int, height: int, plain: bool) -> Text:
 
 def _cartpole(observation: np.ndarray, width: int, height: int) -> Text:
     position, _, angle, _ = np.clip(np.nan_to_num(observation), -1e3, 1e3)
-    canvas = Canvas(max(width, 12), max(4, min(height, width // 3)))
+    canvas = Canvas(max(width, 12), max(4, min(height, 4 + width // 6)))
     track, half_cart = canvas.height - 1, max(2, canvas.width // 16)
     reach = canvas.width / 2 - half_cart - 1
     centre = round((canvas.width - 1) / 2 + reach * np.clip(position / _TRACK_END, -1, 1))

@@ -4,7 +4,7 @@ from itertools import groupby
 
 import numpy as np
 from rich.style import StyleType
-from rich.text import Text
+from rich.text import Span, Text
 
 DOTS_ACROSS, DOTS_DOWN = 2, 4
 BRAILLE = 0x2800
@@ -36,16 +36,15 @@ class Canvas:
             self.fill(side, y + 1, 1, height - 2, "│", style)
 
     def text(self) -> Text:
-        lines = []
-        for characters, styles in zip(self.characters, self.styles, strict=True):
-            line, start = Text("".join(characters)), 0
+        spans, start = [], 0
+        for styles in self.styles:
             for style, run in groupby(styles):
                 end = start + len(list(run))
-                if style:
-                    line.stylize(style, start, end)
+                spans += [Span(start, end, style)] if style else []
                 start = end
-            lines.append(line)
-        return stacked(*lines)
+            start += 1
+        plain = "\n".join(map("".join, self.characters))
+        return Text(plain, no_wrap=True, overflow="crop", spans=spans)
 
 
 def stacked(*blocks: Text) -> Text:

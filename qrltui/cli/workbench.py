@@ -1,5 +1,6 @@
 """Opening the workbench: `qrltui` with no command, and `qrltui watch`."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -50,5 +51,7 @@ def _open(runs_dir: Path | None, ascii: bool, light: bool, watched: str | None =
     runs = Runs(runs_dir)
     run = None if watched is None else runs.find(watched)
     app = Workbench(runs, run, ascii=ascii or out.options.ascii_only, light=light)
+    # Searching everything that was imported for garbage would stall a key now and then.
+    gc.freeze()
     app.run()
     raise typer.Exit(app.return_code or 0)

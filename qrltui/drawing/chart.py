@@ -106,7 +106,7 @@ class _Plot:
             canvas.write(0, row, label.rjust(left - 1), "dim")
             canvas.write(left - 1, row, "┤", FAINT)
         free = 0
-        for place, label in self.x_axis.ticks(max(3, self.columns // 6)):
+        for place, label in self.x_axis.ticks(max(3, min(12, self.columns // 6))):
             column = left + round(place * (self.columns * DOTS_ACROSS - 1)) // DOTS_ACROSS
             start = min(column - len(label) // 2, canvas.width - len(label))
             if start >= free:

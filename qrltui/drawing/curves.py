@@ -114,12 +114,10 @@ class Curves:
         grid = np.linspace(first, last, min(_POINTS, longest * len(tracks)))
         if longest <= _POINTS and len(tracks) == 1:
             grid = tracks[0].x[axis][tracks[0].x[axis] >= first]
-        means = np.ma.masked_invalid(
-            [track.means(name, axis, grid, framing.window) for track in tracks]
-        )
-        mean, low, high = (
-            reduced.filled(np.nan) for reduced in (means.mean(0), means.min(0), means.max(0))
-        )
+        means = np.array([track.means(name, axis, grid, framing.window) for track in tracks])
+        known = np.isfinite(means).sum(axis=0)
+        mean = np.nansum(means, axis=0) / np.where(known, known, np.nan)
+        low, high = np.fmin.reduce(means), np.fmax.reduce(means)
         has_gaps = any(len(track.gaps[name]) for track in tracks)
         if len(tracks) == 1:
             return Series(grid, mean, label, colour=colour, has_gaps=has_gaps)

@@ -8,7 +8,8 @@ from ..envs.canvas import stacked
 from ..store.recordings import Episode
 from ..text import format_return
 from .bars import bar, signed_bar
-from .look import Look, colour_of
+from .chart import Series, chart
+from .look import COLOURS, FAINT, Look, colour_of
 
 
 def scene(art: Art, episode: Episode, moment: int, width: int, height: int, look: Look) -> Text:
@@ -58,3 +59,14 @@ def decision(art: Art, episode: Episode, moment: int, width: int) -> Text:
             meter = signed_bar(value / reach, width - side - 10, colour)
             blocks.append(Text.assemble((f"  {name:<{side}} ", "dim"), meter, f" {value:+6.2f}"))
     return stacked(*blocks)
+
+
+def latent_trace(episode: Episode, moment: int, width: int, height: int, look: Look) -> Text:
+    """The first latent values over the whole episode, with an upright line at `moment`."""
+    latents = episode.latents[:, : len(COLOURS)]
+    steps = np.arange(len(latents))
+    series = [Series(steps, values, f"z{index}") for index, values in enumerate(latents.T)]
+    if series:
+        now, reach = min(moment, steps[-1]), np.nan_to_num([latents.min(), latents.max()])
+        series.append(Series(np.array([now, now]), reach, colour=FAINT))
+    return chart(series, width, height, look, x_label="step", empty="No latent values")

@@ -41,6 +41,7 @@ _STAND_INS = {
     "p": "π",
 }
 _ASCII = {mark: plain for plain, marks in _STAND_INS.items() for mark in marks}
+_MEASURER = Console()
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ def _stand_in(character: str) -> str:
 
 
 def wrapped(text: Text, width: int) -> Text:
-    return Text("\n").join(text.wrap(Console(), max(width, 1), overflow="fold", no_wrap=False))
+    return Text("\n").join(text.wrap(_MEASURER, max(width, 1), overflow="fold", no_wrap=False))
 
 
 def fitted(text: Text, width: int, right: bool = False) -> Text:

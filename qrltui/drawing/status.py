@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 from rich.text import Text
 
 from ..store.run import Run
@@ -9,6 +10,8 @@ from ..store.status import Status
 from ..text import format_return, format_seconds
 from .axes import short_number
 from .bars import bar
+from .chart import Series, chart
+from .look import Look
 
 # The mark, colour and meaning of each state.
 STATES = {
@@ -58,6 +61,13 @@ def progress(status: Status, width: int) -> Text:
             meter = bar(share_done(status), room, STATES[status.state][1])
             return Text.assemble(label, " ", meter, " ", tail)
         figures.pop()
+
+
+def score_curve(status: Status, width: int, height: int, look: Look) -> Text:
+    """The sparkline as a chart, which needs no log."""
+    steps = np.linspace(0, status.steps, len(status.sparkline) + 1)[1:]
+    series = Series(steps, np.array(status.sparkline), "score")
+    return chart([series], width, height, look, x_label="steps", empty="No score yet")
 
 
 def remarks(status: Status) -> list[str]:

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from textual.binding import BindingType
 
-from ..drawing.curves import X_AXES, Framing
+from ..drawing.curves import METRIC_TITLES, X_AXES, Framing
 from ..store.status import SCORE_WINDOW
 from .keys import key
 from .page import BoardPage
@@ -45,7 +45,7 @@ class CurvePage(BoardPage):
         self.framing, window = framing, framing.window
         smoothing = f"mean of {window:,} episodes" if window > 1 else "not smoothed"
         self.board.panes["curve"].set_caption(_SHARES[framing.share] + smoothing)
-        self.board.redraw()
+        self.board.redraw(*self.board.panes.keys() & {"curve", *METRIC_TITLES})
 
 
 def _after(current: Option, options: tuple[Option, ...]) -> Option:

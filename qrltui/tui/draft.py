@@ -79,8 +79,9 @@ class Draft:
             entries = {k: value for k, value in self.choices.items() if _is_within(k, key)}
             return nest(entries).get("env", {}).get("kwargs", {})
         known = self._resolved if self.plan else Config().as_choices()
-        is_plain = key in SETTINGS and not SETTINGS[key].is_derived
-        return self.choices.get(key, SETTINGS[key].default if is_plain else known.get(key, ""))
+        if self.problem and key in SETTINGS and not SETTINGS[key].is_derived:
+            known = {key: SETTINGS[key].default}
+        return self.choices.get(key, known.get(key, ""))
 
     def is_changed(self, key: str) -> bool:
         if key == NAME:

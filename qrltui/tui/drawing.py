@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import Any, ClassVar
 
+from rich.segment import Segment
 from rich.text import Text
 from textual import events
 from textual.binding import Binding, BindingType
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -24,6 +25,9 @@ class Drawing(Widget):
         self._draw = draw
         self._drawn_for: object = None
         self._lines: list[Text] = []
+        self._strips: dict[tuple, Strip] = {}
+        self._frame: list[Strip] = []
+        self._blank = Strip([])
 
     def redraw(self) -> None:
         self._drawn_for = None
@@ -48,12 +52,26 @@ class Drawing(Widget):
         text = self._draw(width, 0).plain
         return text.count("\n") + 1 if text else 0
 
-    def line_at(self, y: int) -> Text:
-        return self.lines[y] if y < len(self.lines) else Text()
+    def lines_in_sight(self) -> list[Text]:
+        return self.lines[: self.size.height]
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Size and style are slow to look up, so that is done once for all lines. From one frame
+        # to the next most lines stay as they are, and keep their strips.
+        style, width, strips = self.rich_style, self.size.width, {}
+        keys = []
+        for line in self.lines_in_sight():
+            keys.append(key := (line.plain, *line.spans, style, width))
+            if (strip := self._strips.get(key)) is None:
+                segments = Segment.apply_style(line.render(self.app.console), style)
+                strip = Strip(segments).extend_cell_length(width, style).crop(0, width)
+            strips[key] = strip
+        self._strips, self._blank = strips, Strip.blank(width, style)
+        self._frame = [strips[key] for key in keys]
+        return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        strip = Strip(self.line_at(y).render(self.app.console))
-        return strip.adjust_cell_length(self.size.width).apply_style(self.rich_style)
+        return self._frame[y] if y < len(self._frame) else self._blank
 
 
 class Pane(Drawing, can_focus=True):
@@ -87,15 +105,16 @@ class Pane(Drawing, can_focus=True):
     def _hidden(self) -> int:
         return max(0, len(self.lines) - self.size.height)
 
-    def line_at(self, y: int) -> Text:
-        shift = min(self._shift, self._hidden)
-        top = self._hidden - shift if self._from_end else shift
-        line = super().line_at(top + y)
-        if y == self.size.height - 1 and top < self._hidden:
-            line = line.copy()
-            line.truncate(max(self.size.width - 2, 0), pad=True)
-            line.append(" ↓", "dim")
-        return line
+    def lines_in_sight(self) -> list[Text]:
+        (width, height), hidden = self.size, self._hidden
+        shift = min(self._shift, hidden)
+        top = hidden - shift if self._from_end else shift
+        lines = self.lines[top : top + height]
+        if lines and top < hidden:
+            lines[-1] = lines[-1].copy()
+            lines[-1].truncate(max(width - 2, 0), pad=True)
+            lines[-1].append(" ↓", "dim")
+        return lines
 
     def action_shift(self, lines: int) -> None:
         shift = min(self._shift, self._hidden) + (-lines if self._from_end else lines)

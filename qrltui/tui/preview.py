@@ -67,7 +67,7 @@ class Preview(Vertical, can_focus_children=False):
         else:
             return centred(caption, width, height)
         is_plain = cast("Workbench", self.app).look.is_plain
-        frame = art.frame(observation, width, height - 2, is_plain)
+        frame = art.frame(observation, width, height - 1, is_plain)
         return centred(stacked(centred(frame, width), caption), width, height)
 
     def _draw_toml(self, width: int, height: int) -> Text:

@@ -11,7 +11,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from ..drawing.bars import bar
-from ..drawing.episode import action_rule, decision, scene, tally
+from ..drawing.episode import action_rule, decision, latent_trace, scene, tally
 from ..drawing.look import spread, wrapped
 from ..drawing.status import remarks
 from ..envs.art import Art
@@ -28,6 +28,7 @@ from .page import BACK, BOARD_KEYS, BoardPage
 
 _SPEEDS = (0.1, 0.25, 0.5, 1, 2, 4, 8)
 _MOST_FRAMES_PER_SECOND = 20
+_TALL = 36
 
 
 @dataclass(frozen=True)
@@ -95,16 +96,21 @@ class ReplayScreen(BoardPage):
                 "gives for them, and the probabilities that follow. ▸ marks the action taken.",
                 id="decision",
             ),
+            Pane("Latent values", self._draw_trace, "Their course over the episode.", id="trace"),
         )
 
     def compose_body(self) -> ComposeResult:
         yield from (self.header, self.board, self.scrubber)
 
     def on_mount(self) -> None:
-        self.board.show([(1, {"scene": 11, "decision": 9})])
+        self.on_resize()
         self._timer = self.set_interval(1 / _MOST_FRAMES_PER_SECOND, self._advance, pause=True)
         recorded = [choice.value for choice in self._recordings()]
         self._load(recorded[0] if recorded else self.source)
+
+    def on_resize(self) -> None:
+        trace = {"trace": 1} if self.app.size.height >= _TALL else {}
+        self.board.show([(2, {"scene": 11, "decision": 9}), (1, trace)])
 
     def subject(self) -> str:
         return self.run.name
@@ -246,6 +252,11 @@ class ReplayScreen(BoardPage):
 
     def _draw_decision(self, width: int, height: int) -> Text:
         return decision(self.art, self.episode, self.moment, width) if self.episode else Text()
+
+    def _draw_trace(self, width: int, height: int) -> Text:
+        if self.episode is None:
+            return Text()
+        return latent_trace(self.episode, self.moment, width, height, self.look)
 
     def _draw_scrubber(self, width: int, height: int) -> Text:
         if self.episode is None:

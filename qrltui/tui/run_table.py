@@ -10,8 +10,9 @@ from rich.text import Text
 
 from ..drawing.axes import short_number
 from ..drawing.bars import sparkline
-from ..drawing.look import fitted
+from ..drawing.look import fitted, wrapped
 from ..drawing.status import remarks, share_done, state_label
+from ..envs.canvas import centred, stacked
 from ..store.run import CONFIG, STATUS, Run
 from ..store.runs import Runs
 from ..store.status import ACTIVE, Status
@@ -119,3 +120,13 @@ def draw_run(run: Run, status: Status, is_selected: bool, width: int) -> Text:
     label = Text(f"● {run.name}", "bold magenta") if is_selected else Text(run.name)
     cells = [fitted(Text.assemble(c.cell(status)), c.width, c.is_numeric) for c in others]
     return Text("  ").join([fitted(label, name.width), *cells])
+
+
+def welcome(width: int, height: int) -> Text:
+    """What stands in for the table in an empty folder."""
+    stages = {"observation": "blue", "encoder": "magenta", "latent": "yellow", "circuit": "cyan"}
+    motto = Text(" → ").join(Text(*stage) for stage in (stages | {"action": "green"}).items())
+    start = Text.assemble("Press ", ("n", "bold cyan"), " to build an agent, then ")
+    start.append("t", "bold cyan").append(" to train it.")
+    text = wrapped(stacked(motto, Text(), Text("No runs here yet.", "bold"), start), width)
+    return centred(stacked(*(centred(line, width) for line in text.split())), 0, height)

@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from ..drawing.look import fitted, wrapped
-from ..drawing.status import STATES, notices
+from ..drawing.status import STATES, notices, score_curve
 from ..envs.canvas import centred, stacked
 from ..envs.errors import InputError
 from ..store.run import Run
@@ -23,7 +23,7 @@ from .keys import key
 from .overlay import OverlayScreen
 from .rows import RowList
 from .run_page import RUN_KEYS, RunPage
-from .run_table import ORDERS, Scanner, Statuses, arranged, columns_for, draw_run
+from .run_table import ORDERS, Scanner, Statuses, arranged, columns_for, draw_run, welcome
 
 _RUNS_PER_SECOND = 250
 
@@ -64,11 +64,12 @@ class RunsScreen(RunPage):
         )
         self.header = Links(self._headings, id="headings")
         self.detail = Drawing(self._draw_detail, id="detail")
+        self.glance = Drawing(self._draw_glance, id="glance")
         self.empty = Drawing(self._draw_empty, id="empty")
         self._scanner = Scanner(self.workbench.runs)
 
     def compose_body(self) -> ComposeResult:
-        yield from (self.filter, self.header, self.table, self.empty, self.detail)
+        yield from (self.filter, self.header, self.table, self.empty, self.detail, self.glance)
 
     @property
     def run(self) -> Run:
@@ -199,6 +200,7 @@ class RunsScreen(RunPage):
 
     def on_row_list_moved(self) -> None:
         self.detail.redraw()
+        self.glance.redraw()
         self.refresh_bindings()
 
     def on_row_list_clicked(self) -> None:
@@ -235,21 +237,12 @@ class RunsScreen(RunPage):
         first = Text.assemble(fitted(about, width - len(order) - 1), (f" {order}", "dim"))
         return stacked(first, *(wrapped(notice, width) for notice in notices(status)))
 
+    def _draw_glance(self, width: int, height: int) -> Text:
+        return score_curve(self.status, width, height, self.look) if self.status else Text()
+
     def _draw_empty(self, width: int, height: int) -> Text:
         if self.statuses is None:
             return centred(Text("Reading the runs…", "dim"), width, height)
         if self.statuses:
             return centred(Text("No run matches. Escape clears the filter.", "dim"), width, height)
-        motto = Text.assemble(
-            *(("observation", "blue"), " → ", ("encoder", "magenta"), " → ", ("latent", "yellow")),
-            *(" → ", ("circuit", "cyan"), " → ", ("action", "green")),
-        )
-        start = Text.assemble("Press ", ("n", "bold cyan"), " to build an agent, then ")
-        start.append("t", "bold cyan").append(" to train it.")
-        lines = [motto, Text(), Text("No runs here yet.", "bold"), start]
-        rows = [
-            centred(row, width)
-            for line in lines
-            for row in wrapped(line, width).split(allow_blank=True)
-        ]
-        return stacked(*[Text()] * ((height - len(rows)) // 2), *rows)
+        return welcome(width, height)
