@@ -1,7 +1,8 @@
-"""How long a run takes on one CPU core, to within a factor of about two.
+"""How long a run takes on one CPU core, roughly.
 
 The cost is that of the gradient, row by row. The constants were fitted to the paper's presets on
-TensorFlow. A cutoff that training raises makes a run slower than this.
+TensorFlow. A cutoff that training raises makes a run slower than this, and a maze that is solved
+early makes it several times faster.
 """
 
 import math

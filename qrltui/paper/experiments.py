@@ -42,31 +42,32 @@ EXPERIMENTS = {
         {row: (f"maze-{row}", f"maze-cnn-{size}") for row, size in _FIG7_CONTROLS.items()},
     ),
 }
+# Raw pictures barely differ from each other, which stalls learning for many episodes.
+_CENTRED_PICTURES = {"env.normalize": True}
 
 
 def variant_choices(figure: str, variant: str, quick: bool, corrected: bool) -> Choices:
     choices = load_source(f"paper/{figure}-{variant}")
     if quick:
-        choices |= _shortcuts(figure, choices)
+        choices |= _shortcuts(choices)
     return choices | _corrections(choices) if corrected else choices
 
 
-def _shortcuts(figure: str, choices: Choices) -> Choices:
+def _shortcuts(choices: Choices) -> Choices:
     """The same networks and circuits, with fewer seeds and episodes and cheaper updates.
 
     Both variants of a panel get the same rates, minibatch and length.
     """
-    shortcuts: Choices
+    shortcuts: Choices = {"run.seeds": 3, "run.episodes": 5000}
     if _is_maze(choices):
-        shortcuts = {"run.episodes": 1000 if figure == "fig5" else 1200, "circuit.cutoff": 6}
-        shortcuts |= _larger_steps(minibatch=224, rate=2.5e-3)
+        shortcuts |= {"run.episodes": 1000, **_CENTRED_PICTURES}
         shortcuts |= {"pretrain.schedule": "fast", "pretrain.epochs": 20}
+        shortcuts |= _larger_steps(minibatch=224, rate=2.5e-3)
+        shortcuts |= _low_energy(choices) if _is_photonic(choices) else {}
     elif _is_photonic(choices):
-        shortcuts = {"run.episodes": 1200, "circuit.cutoff": 10}
+        shortcuts |= {"run.episodes": 1200, "circuit.cutoff": 10}
         shortcuts |= _larger_steps(minibatch=128, rate=1e-3)
-    else:
-        shortcuts = {"run.episodes": 5000}
-    return shortcuts | {"run.seeds": 3}
+    return shortcuts
 
 
 def _larger_steps(minibatch: int, rate: float) -> Choices:
@@ -87,21 +88,23 @@ def _corrections(choices: Choices) -> Choices:
         "pretrain.epochs": 60 if _is_maze(choices) else 200,
     }
     if _is_maze(choices):
-        corrections["env.solid_walls"] = True
+        corrections |= {"env.solid_walls": True, **_CENTRED_PICTURES}
     else:
         # A sigmoid cannot rebuild CartPole's negative values, however long it is pretrained.
         corrections["autoencoder.output_activation"] = "linear"
     if _is_photonic(choices):
-        # At the runs' energies no cutoff that fits in memory converges on 6 modes. The output
-        # scale makes up for the weaker signal.
-        corrections |= {
-            "circuit.fixed_cutoff": False,
-            "circuit.norm_weight": 1.0,
-            "circuit.squeezing": 0.0,
-            "circuit.input_scale": round(1 / max(choices["circuit.layers"], 3), 3),
-            "circuit.cutoff": 6 if _is_maze(choices) else 10,
-        }
+        corrections |= _low_energy(choices) | {"circuit.fixed_cutoff": False}
     return corrections
+
+
+def _low_energy(choices: Choices) -> Choices:
+    """At the runs' energies a small cutoff loses all the norm, and a converged one is too dear."""
+    return {
+        "circuit.norm_weight": 1.0,
+        "circuit.squeezing": 0.0,
+        "circuit.input_scale": round(1 / max(choices["circuit.layers"], 3), 3),
+        "circuit.cutoff": 6 if _is_maze(choices) else 10,
+    }
 
 
 def _is_maze(choices: Choices) -> bool:

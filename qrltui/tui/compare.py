@@ -139,7 +139,9 @@ class CompareScreen(BoardPage):
             Choice(name, f"{name} {self._shown(name)}", meaning)
             for name, (_, meaning) in _RECIPE.items()
         ]
-        self.app.push_screen(Menu("Recipe", choices), lambda name: name and self._edit(name))
+        self.app.push_screen(
+            Menu("Recipe", choices), lambda name: self._edit(name) if name else None
+        )
 
     def action_include(self) -> None:
         def include(reference: str) -> None:

@@ -65,8 +65,8 @@ class ReproduceScreen(Page):
         key("t", "train", "Train", "Train every variant that is not finished"),
         key("s", "stop", "Stop", "Save and stop every variant"),
         key("f", "figure", "Figure", "Choose the experiment"),
-        key("u", "toggle_form('quick')", "Quick", "Switch between the quick and the full form"),
-        key("c", "toggle_form('corrected')", "Corrected", "Switch the corrections on or off"),
+        key("u", "toggle_quick", "Quick", "Switch between the quick and the full form"),
+        key("c", "toggle_corrected", "Corrected", "Switch the corrections on or off"),
         key("v", "compare", "Compare", "Compare this variant with the others of its panel"),
         key("enter", "open", "Open", "Open this variant's monitor"),
         BACK,
@@ -130,13 +130,17 @@ class ReproduceScreen(Page):
 
     def action_figure(self) -> None:
         choices = [Choice(name, name, one.claim) for name, one in EXPERIMENTS.items()]
-        menu = Menu("Experiment", choices, self.form.figure)
-        self.app.push_screen(
-            menu, lambda name: name and self._choose(replace(self.form, figure=name))
-        )
 
-    def action_toggle_form(self, name: str) -> None:
-        self._choose(replace(self.form, **{name: not getattr(self.form, name)}))
+        def choose(figure: str | None) -> None:
+            self._choose(replace(self.form, figure=figure or self.form.figure))
+
+        self.app.push_screen(Menu("Experiment", choices, self.form.figure), choose)
+
+    def action_toggle_quick(self) -> None:
+        self._choose(replace(self.form, quick=not self.form.quick))
+
+    def action_toggle_corrected(self) -> None:
+        self._choose(replace(self.form, corrected=not self.form.corrected))
 
     def action_train(self) -> None:
         assert isinstance(self.progress, Progress)
