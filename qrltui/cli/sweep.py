@@ -1,6 +1,6 @@
 """`qrltui sweep`."""
 
-import shlex
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -10,18 +10,19 @@ from .. import control
 from ..config import Choices
 from ..envs.errors import InputError, TrainingError
 from ..plan import Plan
+from ..store.run import Run
 from ..store.runs import Runs
-from ..text import counted
+from ..worker.jobs import GROUPS_PER_PROCESS
 from . import flags
-from .common import Json, RunsDir, err, out, plain_table, print_json, print_table, say
-from .terminal import Ascii, print_drawing, terminal_look
-from .training import check_gpu, command_for, train_jobs
+from .common import Json, RunsDir, err, out, print_json, say
+from .progress import showing_progress
+from .terminal import Ascii
+from .training import INTERRUPTED, check_gpu, train_jobs
 
 if TYPE_CHECKING:
-    from ..sweeps.axes import Axis
-    from ..sweeps.ranking import Ranking
     from ..sweeps.sweep import Sweep
 
+_POLL_SECONDS = 0.5
 _VARY_HELP = (
     "A setting and its values: A,B,C, or uniform:LOW:HIGH, log:LOW:HIGH or int:LOW:HIGH. "
     "A further :N makes N evenly spread points of a range. Repeatable."
@@ -94,12 +95,13 @@ def sweep(
     from ..sweeps.heat_map import map_axes
     from ..sweeps.ranking import MEASURES, Ranker
     from ..sweeps.report import as_data, export
+    from .sweep_output import list_sweeps, next_steps, print_plan, print_ranking
 
     runs, fixed = Runs(runs_dir), flags.flag_choices(context)
     modes = {"--detach": detach, "--dry-run": dry_run, "--report": report, "--stop": stop}
     _check_modes(modes | {"--list": listing}, bool(outputs))
     if listing:
-        _list_sweeps(runs, json)
+        list_sweeps(runs, json)
         return
     machine = {key: value for key, value in fixed.items() if key in MACHINE_SETTINGS}
     found = _find_sweep(context, runs, fixed, must_exist=report or stop)
@@ -110,7 +112,7 @@ def sweep(
 
     plans = {} if report or stop else found.to_train(machine, retry)
     if dry_run:
-        _print_plan(found, plans, json)
+        print_plan(found, plans, json)
         return
     if stop:
         for run in found.stop():
@@ -118,14 +120,14 @@ def sweep(
     elif not report:
         _train(found, plans, detach, json)
     if detach and not json and any(run.is_busy for run in found.started):
-        say(_next_steps(found))
+        say(next_steps(found))
         return
 
     ranking = Ranker(found, recipe).rank(MEASURES[rank_by])
     if json:
         print_json(as_data(ranking))
     else:
-        _print_ranking(ranking, axes, ascii)
+        print_ranking(ranking, axes, ascii)
     for path in outputs or []:
         export(ranking, axes, path)
         say(f"Saved {path}", console=err)
@@ -173,91 +175,35 @@ def _find_sweep(context: typer.Context, runs: Runs, fixed: Choices, must_exist: 
 
 
 def _train(sweep: "Sweep", plans: dict[str, Plan], detach: bool, json: bool) -> None:
-    from ..sweeps.report import describe
+    from ..sweeps.report import compiled_calls, describe_work
 
     if plans:
         check_gpu(next(iter(plans.values())))
         jobs = sweep.make_jobs(plans)
-        say(f"'{sweep.name}' is {describe(sweep)}; {len(jobs):,} to train.", console=err)
-        if detach:
+        say(f"{sweep.name}: {describe_work(sweep, plans)}", console=err)
+        # Only background workers can make way for fresh ones, and so give memory back.
+        if detach or compiled_calls(plans) > GROUPS_PER_PROCESS:
             control.detach(*jobs)
         else:
             train_jobs(jobs, quiet=json)
     if not detach and (busy := [run for run in sweep.started if run.is_busy]):
-        waiting = counted(len(busy), "variant")
-        say(f"Waiting for {waiting} in the background. Ctrl+C leaves them training.", console=err)
-        for run in busy:
+        _follow(busy, json)
+
+
+def _follow(runs: list[Run], json: bool) -> None:
+    """Show background training as if it were here, where Ctrl+C stops it."""
+    from ..groups import stop_all
+
+    busy = runs
+    try:
+        with showing_progress(err if json else out, runs) as watch:
+            while busy:
+                time.sleep(_POLL_SECONDS)
+                watched, busy = busy, [run for run in busy if run.is_busy]
+                for run in watched:
+                    watch(run, run.status)
+    except KeyboardInterrupt:
+        for run in stop_all(runs):
             control.wait_until_idle(run)
-
-
-def _print_plan(sweep: "Sweep", plans: dict[str, Plan], json: bool) -> None:
-    from ..sweeps.report import describe
-    from ..sweeps.sweep import compiled_calls
-
-    calls = compiled_calls(plans.values())
-    states = {sweep.name_of(one): (one, sweep.state_of(one)) for one in sweep.variants}
-    if json:
-        variants = [
-            {"name": name, "state": state, "values": variant.values, "to_train": name in plans}
-            | (plans[name].summary() if name in plans else {})
-            for name, (variant, state) in states.items()
-        ]
-        print_json({"name": sweep.name, "compiled_calls": calls, "variants": variants})
-        return
-    numeric = ("Parameters", "Seeds", "Steps")
-    table = plain_table("Variant", "State", *numeric, numeric=numeric)
-    for name, (variant, state) in states.items():
-        size = f"{plans[name].blueprint.agent_parameters:,}" if name in plans else ""
-        counts = [f"{variant.settings[key]:,}" for key in ("run.seeds", "run.steps")]
-        table.add_row(variant.label, state, size, *counts)
-    print_table(table)
-    work = f"{len(plans):,} to train, in {counted(calls, 'compiled call')}"
-    say(f"'{sweep.name}' is {describe(sweep)}; {work}.")
-
-
-def _print_ranking(ranking: "Ranking", axes: list["Axis"], ascii: bool) -> None:
-    from ..analysis.tables import text_table
-    from ..sweeps.heat_map import heat_map
-    from ..sweeps.report import ranking_grid, sentences
-    from ..sweeps.terminal import draw_heat_map
-
-    sweep, look = ranking.sweep, terminal_look(ascii)
-    width = out.width if out.is_terminal else None
-    say(f"{sweep.name}: {ranking.tally}, ranked by {ranking.by.title.lower()}\n", "bold")
-    say(text_table(ranking_grid(ranking), width) + "\n")
-    print_drawing(draw_heat_map(heat_map(ranking, axes), width or 200, look), look)
-    say("\n".join(["", *sentences(ranking)]))
-    if ranking.rows[0].rank and (best := sweep.run_of(ranking.rows[0].variant)):
-        say(f"The best: {command_for('show', best)}")
-    if steps := _next_steps(sweep):
-        say(steps)
-
-
-def _next_steps(sweep: "Sweep") -> str:
-    words = ["qrltui", "sweep", *(["--name"] * sweep.name.startswith("-")), sweep.name]
-    if sweep.runs.folder != Runs().folder:
-        words += ["--runs-dir", str(sweep.runs.folder)]
-    command, states = shlex.join(words), set(map(sweep.state_of, sweep.variants))
-    if any(run.is_busy for run in sweep.started):
-        return (
-            f"'{sweep.name}' trains in the background.\n"
-            f"Results: {command} --report\nStop:    {command} --stop"
-        )
-    if states - {"finished", "failed", "damaged"}:
-        return f"To go on: {command}"
-    return f"To try the failed again: {command} --retry" if "failed" in states else ""
-
-
-def _list_sweeps(runs: Runs, json: bool) -> None:
-    from ..sweeps.sweep import overview
-
-    found = overview(runs)
-    if json:
-        print_json(found)
-    elif not found:
-        say(f"There are no sweeps in {runs.folder}. `qrltui sweep --help` says how to start one.")
-    else:
-        table = plain_table("Sweep", "Variants", "Varies")
-        for one in found:
-            table.add_row(one["name"], one["states"], ", ".join(one["vary"]))
-        print_table(table)
+        say("Saved. Repeat the command to go on.", console=err)
+        raise typer.Exit(INTERRUPTED) from None

@@ -9,6 +9,7 @@ from ..analysis import tables
 from ..analysis.export import TABLE_SUFFIXES, write_file
 from ..analysis.statistics import CONFIDENCE
 from ..config import format_value
+from ..plan import Plan
 from ..text import counted
 from .axes import Axis, short_keys, short_value
 from .heat_map import heat_map
@@ -16,11 +17,19 @@ from .ranking import Measure, Ranking, Row
 from .sweep import Sweep
 
 
-def describe(sweep: Sweep) -> str:
+def compiled_calls(plans: dict[str, Plan]) -> int:
+    """If all start together, and memory allows."""
+    return len({plan.shape for plan in plans.values()})
+
+
+def describe_work(sweep: Sweep, plans: dict[str, Plan]) -> str:
+    """`plans` come from `Sweep.to_train`."""
     record, variants = sweep.record, counted(len(sweep.variants), "variant")
-    if record.samples is None:
-        return f"a grid of {variants}"
-    return f"{variants} drawn at random with search seed {record.search_seed}"
+    kind = f"A grid of {variants}"
+    if record.samples is not None:
+        kind = f"{variants}, drawn with search seed {record.search_seed}"
+    calls = counted(compiled_calls(plans), "compiled call")
+    return f"{kind}; {len(plans):,} to train, in {calls}." if plans else f"{kind}; none to train."
 
 
 def ranking_grid(ranking: Ranking, measures: Sequence[Measure] = ()) -> tables.Grid:
@@ -30,13 +39,13 @@ def ranking_grid(ranking: Ranking, measures: Sequence[Measure] = ()) -> tables.G
         [
             (str(row.rank or "-"), ""),
             (row.variant.label.partition("_")[0], ""),
-            *((short_value(row.variant.values[key]), "") for key in keys),
             *(tables.estimate_cell(row.scores.get(one.key), one.format) for one in measures),
             (_state(row), ""),
+            *((short_value(row.variant.values[key]), "") for key in keys),
         ]
         for row in ranking.rows
     ]
-    headers = ("Rank", "No.", *keys.values(), *(one.title for one in measures), "State")
+    headers = ("Rank", "No.", *(one.title for one in measures), "State", *keys.values())
     return tables.Grid(headers, rows)
 
 

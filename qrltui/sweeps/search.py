@@ -16,6 +16,8 @@ from .axes import MOST_VARIANTS, Axis, make_axis
 _TABLE, _VARY = "sweep.", "sweep.vary."
 _OPTIONS = ("preset", "samples", "search_seed", "vary")
 _DRAWS_PER_SAMPLE = 200
+# The tuned preset of each variant's environment and backend, as with no source on a command line.
+_AUTO = "auto"
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,8 @@ class Search:
 
     def choices(self, point: Choices) -> Choices:
         """What `qrltui train` would train, given the variant's values as `--set`."""
-        return sources.combine(self.source, self.fixed | flatten(point))
+        choices = sources.combine(self.source, self.fixed | flatten(point))
+        return {key: value for key, value in choices.items() if not key.startswith(_TABLE)}
 
     def command_line(self, name: str = "") -> str:
         words = ["qrltui", "sweep", *sources.arguments(self.source, self.fixed)]
@@ -69,8 +72,8 @@ class Search:
     def as_toml(self) -> str:
         """A file for `read_search`, with no path that depends on where it is put."""
         is_file = self.source is not None and self.source not in sources.presets()
-        fixed = sources.combine(self.source, self.fixed) if is_file else self.fixed
-        options: Choices = {"sweep.preset": self.source} if self.source and not is_file else {}
+        fixed = self.choices({}) if is_file else self.fixed
+        options: Choices = {} if is_file else {"sweep.preset": self.source or _AUTO}
         if self.samples is not None:
             options |= {"sweep.samples": self.samples, "sweep.search_seed": self.seed}
         varied = {axis.key: _as_entry(axis, Path.cwd()) for axis in self.axes}
@@ -119,8 +122,10 @@ def read_search(source: str | None) -> Search:
         else:
             fixed[key] = value
     _check_options(options, source)
-    seed = options.get("search_seed", 0)
-    return Search(options.get("preset"), fixed, axes, options.get("samples"), seed)
+    search = Search(source, {}, axes, options.get("samples"), options.get("search_seed", 0))
+    if preset := options.get("preset"):
+        return replace(search, source=None if preset == _AUTO else preset, fixed=fixed)
+    return search
 
 
 def _as_entry(axis: Axis, folder: Path) -> str | list[Any]:
@@ -136,7 +141,7 @@ def _check_options(options: Choices, path: str) -> None:
             reason = f"[sweep] has only {', '.join(_OPTIONS)}.{did_you_mean(name, _OPTIONS)}"
         elif name == "vary":
             reason = "it is not a table. Write [sweep.vary], and under it KEY = [A, B]."
-        elif name == "preset" and str(value) not in sources.presets():
+        elif name == "preset" and value not in (_AUTO, *sources.presets()):
             reason = f"there is no preset {value!r}.{did_you_mean(str(value), sources.presets())}"
         elif name != "preset" and (type(value) is not int or value < 0):
             reason = f"{value!r} is not allowed. Use a whole number ≥ 0."

@@ -4,7 +4,6 @@ import os
 import re
 import resource
 from collections import Counter
-from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import count
@@ -25,7 +24,7 @@ from .search import Search
 
 RECORD = "sweep.json"
 _LONGEST_LABEL = 80
-_RESUMABLE = ("new", "stopped", "interrupted")
+RESUMABLE = ("new", "stopped", "interrupted")
 # For what the engine and the logs open, beside one lock for each job.
 _SPARE_FILES = 256
 
@@ -79,7 +78,7 @@ class Sweep:
 
     def to_train(self, machine: Choices | None = None, retry: bool = False) -> dict[str, Plan]:
         """The checked plans, by run name, of the variants that wait to be started or resumed."""
-        states = (*_RESUMABLE, "failed") if retry else _RESUMABLE
+        states = (*RESUMABLE, "failed") if retry else RESUMABLE
         plans = {}
         for variant in self.variants:
             if self.state_of(variant) not in states:
@@ -188,11 +187,6 @@ def overview(runs: Runs) -> list[dict[str, Any]]:
 def tally(states: list[str]) -> str:
     """As in "6 finished, 2 failed"."""
     return ", ".join(f"{number:,} {state}" for state, number in Counter(states).most_common())
-
-
-def compiled_calls(plans: Iterable[Plan]) -> int:
-    """If all start together, and memory allows."""
-    return len({plan.shape for plan in plans})
 
 
 def _checked_plan(search: Search, point: Choices) -> Plan:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 from ..agents.startup import choose_engine
-from ..control import Job
+from ..control import Job, detach
 from ..envs.errors import InputError, TrainingError
 from ..store.queue import Ticket
 from ..store.run import Run
@@ -17,6 +17,8 @@ from ..store.status import Status
 from .journal import Journal
 
 Watcher = Callable[[Run, Status], None]
+# TensorFlow keeps about 100 MB for each step that it has compiled, until the process ends.
+GROUPS_PER_PROCESS = 8
 
 
 class Stopped(Exception):
@@ -67,20 +69,25 @@ class Group:
 def work(jobs: list[Job], watch: Watcher | None = None, queued_at: int | None = None) -> bool:
     """Train the jobs, and return whether a signal such as Ctrl+C stopped them.
 
-    Every outcome ends up in the run's status. With `queued_at`, wait until the machine has room.
+    Every outcome ends up in the run's status. With `queued_at`, wait until the machine has room,
+    and leave the groups beyond GROUPS_PER_PROCESS to a fresh worker.
     """
     journals = [Journal(job, watch) for job in jobs]
     try:
         with _signals_stop() as signalled:
             groups: list[Group] = []
-            parts = _sharing_a_call(journals)
+            parts, trained = _sharing_a_call(journals), 0
             while parts or groups:
+                left = [job for job in jobs if not job.lock.closed]
+                if queued_at and left and trained >= GROUPS_PER_PROCESS and not signalled.is_set():
+                    detach(*left)
+                    break
                 fresh = [Group(members, signalled) for members in parts]
                 for waiting in fresh[1:]:
                     with _outcome_recorded(waiting):
                         waiting.announce("queued", "Waiting for the runs started with it.")
                 group, *groups = fresh + groups
-                group.behind, parts = groups, []
+                group.behind, parts, trained = groups, [], trained + 1
                 with _outcome_recorded(group):
                     try:
                         _train_in_turn(group, queued_at)

@@ -90,13 +90,12 @@ class Session:
                 self._raise_cutoff(leak)
             if (now := time.monotonic()) >= next_save:
                 self._save(self._group.live)
-                # Saving takes at most a twentieth of the time, however large the run.
-                next_save = time.monotonic() + max(_SECONDS_PER_SAVE, 20 * (time.monotonic() - now))
-            if now >= next_status:
+                next_save = _next_time(now, _SECONDS_PER_SAVE)
+            if (now := time.monotonic()) >= next_status:
                 self._group.release_waiting()
                 for journal in self._group.live:
                     journal.publish()
-                next_status = now + _SECONDS_PER_STATUS
+                next_status = _next_time(now, _SECONDS_PER_STATUS)
         self._end(self._group.live, "finished")
 
     def close(self) -> None:
@@ -215,6 +214,12 @@ class Session:
             self._save(journals)
         for journal in journals:
             journal.end(state)
+
+
+def _next_time(began: float, pause: float) -> float:
+    """When a chore is due again, so that it takes at most a twentieth of the time."""
+    now = time.monotonic()
+    return now + max(pause, 20 * (now - began))
 
 
 def _own(state: Arrays, rows: slice) -> Arrays:

@@ -1,0 +1,103 @@
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from qrltui.drawing.look import Look
+from qrltui.envs.errors import InputError, TrainingError
+from qrltui.sweeps.heat_map import heat_map, map_axes
+from qrltui.sweeps.ranking import Ranker
+from qrltui.sweeps.terminal import draw_heat_map
+
+
+@pytest.fixture
+def grid(make_sweep, pretend):
+    """Deeper ends higher but starts later. One variant has failed, and one was stopped."""
+
+    def outcome(layers, clip):
+        state = {(3, 0.1): "failed", (3, 0.2): "stopped"}.get((layers, clip), "finished")
+        curve = np.where(np.arange(400) >= 280 * (layers > 1), 100 * layers + 100 * clip, 0.0)
+        return state, [curve - 1, curve + 1]
+
+    return pretend(make_sweep("circuit.layers=1,2,3", "learner.clip=0.1,0.2"), outcome)
+
+
+def numbers(report):
+    return [(one["rank"], int(one["name"][2])) for one in json.loads(report)["variants"]]
+
+
+def test_only_finished_variants_are_ranked(grid, sweep_command):
+    report = sweep_command("s", "--report", "--json")
+    assert numbers(report) == [(1, 4), (2, 3), (3, 2), (4, 1), (None, 6), (None, 5)]
+    best, *_, stopped, failed = json.loads(report)["variants"]
+    assert (best["final_return"], best["final_return_interval"]) == (220, [219, 221])
+    assert best["mean_return"] == pytest.approx(0.3 * 220)
+    assert (stopped["state"], stopped["final_return"]) == ("stopped", 320)
+    assert (failed["final_return"], failed["note"]) == (None, "It diverged.")
+
+
+def test_other_measures_give_other_orders(grid, sweep_command):
+    def ranked(measure, threshold=0.5):
+        words = ["--rank-by", measure, "--optimum", 230, "--threshold", threshold]
+        return numbers(sweep_command("s", "--report", "--json", *words))[:4]
+
+    assert ranked("mean") == [(1, 2), (2, 1), (3, 4), (4, 3)]
+    assert ranked("aulc", 0.9) == [(1, 2), (2, 1), (3, 4), (4, 3)]
+    assert ranked("episodes") == ranked("steps") == [(1, 2), (2, 4), (3, 3), (4, 1)]
+
+
+def test_the_text_shows_states_and_a_map_without_colour(grid, sweep_command):
+    text = sweep_command("s", "--report", "--ascii")
+    rows = [" ".join(line.split()) for line in text.splitlines()]
+    assert "1 4 220.0 [219.0, 221.0] 66.0 [65.0, 67.0] finished 2 0.2" in rows
+    assert "0.1 110.0 .. 210.0 ## failed" in rows and "0.2 120.0 .. 220.0 ## (320.0)" in rows
+    assert "To go on: qrltui sweep s" in text and text.isascii()
+    assert "4 finished, 1 failed, 1 stopped" in sweep_command("--list")
+
+
+def test_files_are_written_but_never_replaced_unasked(grid, sweep_command):
+    starts = {"png": b"\x89PNG", "svg": b"<?xml", "pdf": b"%PDF", "tex": b"\\begin", "csv": b"rank"}
+    sweep_command("s", "--report", *(f"--output=out.{kind}" for kind in starts))
+    assert all(Path(f"out.{kind}").read_bytes().startswith(one) for kind, one in starts.items())
+    assert ">220.0<" in Path("out.svg").read_text() and ">failed<" in Path("out.svg").read_text()
+    first = next(csv.DictReader(Path("out.csv").read_text().splitlines()))
+    assert (first["circuit.layers"], first["final_return_low"]) == ("2", "219")
+    with pytest.raises(InputError, match="already exists"):
+        sweep_command("s", "--report", "-o", "out.csv")
+
+
+def test_a_map_over_one_axis_averages_the_others(grid):
+    cells = heat_map(Ranker(grid).rank(), map_axes(grid.axes, ["clip"])).cells
+    assert [cell.text for (cell,) in cells] == ["160.0*", "170.0*"]
+
+
+def test_a_random_search_is_binned_and_wraps_to_the_width(make_sweep, pretend):
+    sweep = make_sweep("learner.l2=log:1e-6:1e-2", "learner.clip=uniform:0.1:0.5", samples=32)
+    pretend(sweep, lambda weight, _: ("finished", [[np.log10(weight)]] * 2))
+    drawn = heat_map(Ranker(sweep).rank(), sweep.axes)
+    assert drawn.across.labels == ["1e-06–1e-05", "1e-05–0.0001", "0.0001–0.001", "0.001–0.01"]
+    placed = [(x, cell.value) for row in drawn.cells for x, cell in enumerate(row) if cell.text]
+    assert len(placed) > 10 and all(x - 6 <= value <= x - 5 for x, value in placed)
+    text = draw_heat_map(drawn, 44, Look()).plain
+    assert max(map(len, text.splitlines())) <= 44 and "0.001–0.01" in text
+
+
+def test_damaged_deleted_and_changed_variants_are_shown_as_such(grid, runs):
+    first, second, third, *_ = grid.started
+    first.episodes_path.write_text("seed\nnonsense\n")
+    runs.delete(second)
+    config = third.path / "config.toml"
+    config.write_text(config.read_text().replace("steps = 1280", "steps = 9999"))
+    rows = {row.variant.label[0]: row for row in Ranker(grid).rank().rows}
+    assert (rows["1"].state, rows["2"].state) == ("damaged", "new")
+    assert "run.steps = 9999, not 1280" in rows["3"].note
+    assert [name[2] for name in grid.to_train()] == ["2", "6"]
+    assert [name[2] for name in grid.to_train(retry=True)] == ["2", "5", "6"]
+
+
+def test_a_sweep_fails_if_every_variant_does(make_sweep, pretend, sweep_command):
+    pretend(make_sweep("circuit.layers=1,2"), lambda _: ("failed", [[1.0]] * 2))
+    with pytest.raises(TrainingError, match=r"every variant of 's' failed\. It diverged"):
+        sweep_command("s")
