@@ -35,6 +35,11 @@ def default_name(runs: Runs, plan: Plan) -> str:
     return runs.free_name(f"{env_stem(plan)}-{plan.config.circuit.backend}")
 
 
+def autoencoder_file(plan: Plan) -> str:
+    """The default name of a file from `qrltui pretrain`."""
+    return f"{env_stem(plan)}-{plan.config.autoencoder.type}-{plan.config.autoencoder.latent}.npz"
+
+
 def new_job(runs: Runs, plan: Plan, name: str | None = None) -> Job:
     """Create the run's folder."""
     name = default_name(runs, plan) if name is None else name

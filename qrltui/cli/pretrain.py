@@ -1,6 +1,5 @@
 """pretrain: fit an autoencoder by itself, and save it for runs to start from."""
 
-import os
 import shlex
 from pathlib import Path
 from typing import Annotated
@@ -10,10 +9,10 @@ from rich.progress import Progress
 
 from ..agents.startup import choose_engine, claim_one_device
 from ..config import Choices
-from ..control import env_stem
+from ..control import autoencoder_file
 from ..envs.errors import InputError
 from ..plan import Plan, make_plan
-from ..store.autoencoders import KEY
+from ..store.autoencoders import KEY, check_new_file
 from . import flags
 from .common import Json, err, plain_table, print_json, print_table, say
 
@@ -37,12 +36,8 @@ def pretrain(
 ) -> None:
     """Pretrain an autoencoder on a random policy's observations, one for each seed."""
     plan = _plan(({"pretrain.schedule": schedule} if schedule else {}), flags.chosen(context))
-    chosen = plan.config.autoencoder
-    path = (out or Path(f"{env_stem(plan)}-{chosen.type}-{chosen.latent}.npz")).expanduser()
-    if os.path.lexists(path):
-        raise InputError(f"{path} already exists. Choose another, or remove it.", "--out")
-    if not os.access(path.absolute().parent, os.W_OK):
-        raise InputError(f"the folder {path.parent} is missing or not writable.", "--out")
+    path = (out or Path(autoencoder_file(plan))).expanduser()
+    check_new_file(path, "--out")
     claim_one_device(plan.config.run.device)
     choose_engine(plan.config.run.engine)
     from ..pretrained import pretrain_to_file

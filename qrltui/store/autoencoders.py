@@ -1,6 +1,7 @@
 """Pretrained autoencoders as .npz files, which any run on the same observations can start from."""
 
 import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,13 @@ _OF_THE_RUN = ("c_ae", "mode", "pretrained", "beta", "weight", "encoding")
 
 def own_weights(blueprint: Blueprint) -> list[str]:
     return [name for name in blueprint.weight_shapes if group_of(name) in ("encoder", "decoder")]
+
+
+def check_new_file(path: Path, key: str | None = None) -> None:
+    if os.path.lexists(path):
+        raise InputError(f"{path} already exists. Choose another, or remove it.", key)
+    if not os.access(path.absolute().parent, os.W_OK):
+        raise InputError(f"the folder {path.parent} is missing or not writable.", key)
 
 
 def save_autoencoder(

@@ -26,6 +26,8 @@ from .monitor import MonitorScreen
 from .page import Page
 from .reproduce import ReproduceScreen
 from .runs import RunsScreen
+from .sweep import choose_sweep
+from .sweep_form import SweepDraft, SweepFormScreen
 
 
 class Workbench(App[None], inherit_bindings=False):
@@ -39,6 +41,7 @@ class Workbench(App[None], inherit_bindings=False):
         key("colon,ctrl+p", "command_palette", "Commands", "Search what can be done here"),
         key("n", "build", "New", "Build a new agent", show=False),
         key("exclamation_mark", "ask_command", "Run a command", "Run any qrltui command", False),
+        key("W", "sweeps", "Sweeps", "Open a sweep, or start one", show=False),
         key("P", "paper", "Paper", "Run the paper's experiments", show=False),
         key("I", "import", "Import", "Import an experiment of the paper's authors", show=False),
         key("D", "command('doctor')", "Doctor", "Check the engines and devices", show=False),
@@ -54,6 +57,7 @@ class Workbench(App[None], inherit_bindings=False):
         self.runs, self._watched, self._ascii = runs, watched, ascii
         self._ascii_only = themes.AsciiOnly()
         self._draft: Draft | None = None
+        self._sweep_draft = SweepDraft()
         self.animation_level = "none"
         self.register_theme(themes.DARK_THEME)
         self.register_theme(themes.LIGHT_THEME)
@@ -104,6 +108,14 @@ class Workbench(App[None], inherit_bindings=False):
         text = "What follows qrltui on a command line. --help lists the commands."
         prompt = Prompt("Run a command", text, start, _arguments)
         self.push_screen(prompt, lambda words: self.action_command(*words) if words else None)
+
+    def action_sweeps(self) -> None:
+        choose_sweep(self)
+
+    def action_new_sweep(self) -> None:
+        if not isinstance(self.screen, SweepFormScreen):
+            self._draft = self._draft or Draft(self.runs)
+            self.push_screen(SweepFormScreen(self._draft, self._sweep_draft))
 
     def action_paper(self) -> None:
         if not isinstance(self.screen, ReproduceScreen):

@@ -32,6 +32,7 @@ from .form import (
 from .keys import key
 from .monitor import MonitorScreen
 from .page import BACK, Page
+from .pretraining import ask_to_pretrain
 from .preview import Preview
 from .rows import RowList
 from .saving import ask_to_save
@@ -55,6 +56,8 @@ class BuilderScreen(Page):
         key("a", "advanced", "Advanced", "Show or hide every other setting"),
         key("s", "save", "Save", "Save these settings as a TOML file"),
         key("r,backspace,delete", "reset", "Reset", "Undo your change to this setting"),
+        key("w", "app.new_sweep", "Sweep", "Train variants of this agent, and rank them"),
+        key("p", "pretrain", "Pretrain", "Pretrain this autoencoder, and start from it"),
         key("o", "source", "Start from", "Start from a preset, a file or a run", show=False),
         key("c", "copy", "Command", "Show the equivalent command line, and copy it", show=False),
         key("f", "circuit", "Circuit", "Show the whole circuit", show=False),
@@ -153,6 +156,10 @@ class BuilderScreen(Page):
     def action_save(self) -> None:
         with self.reporting():
             ask_to_save(self, self.draft.as_toml(), f"{Path(self.draft.value(NAME)).name}.toml")
+
+    def action_pretrain(self) -> None:
+        with self.reporting():
+            ask_to_pretrain(self, self.draft, self._show)
 
     def action_copy(self) -> None:
         line = self.draft.command_line()

@@ -1,0 +1,64 @@
+"""Pretraining the builder's autoencoder. `qrltui pretrain` does the work: it loads an engine."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from ..config import format_value
+from ..control import autoencoder_file
+from ..envs.errors import InputError
+from ..store.autoencoders import KEY, check_new_file
+from .commands import CommandDialog
+from .dialogs import Choice, Menu, Prompt
+from .draft import Draft
+from .page import Page
+
+_USES = [
+    Choice("hot", "Hot start", "Start from it, and train it on"),
+    Choice("frozen", "Frozen", "Start from it, and never change it"),
+    Choice("", "Not now", f"Keep the file; {KEY} takes it later"),
+]
+
+
+def ask_to_pretrain(page: Page, draft: Draft, on_change: Callable[[], None]) -> None:
+    """Ask for a file, pretrain into it, and offer it to `draft`. Raises InputError."""
+    plan = draft.checked_plan()
+    if not plan.blueprint.has_autoencoder:
+        raise InputError("There is no autoencoder to pretrain. Choose a type first.")
+
+    def run(path: Path | None) -> None:
+        if path:
+            dialog = CommandDialog(_arguments(draft, path), draft.runs)
+            page.app.push_screen(dialog, lambda _: offer(path))
+
+    def offer(path: Path) -> None:
+        def use(mode: str | None) -> None:
+            if mode:
+                draft.set(KEY, str(path))
+                draft.set("autoencoder.mode", mode)
+                on_change()
+
+        # The file appears only once it is whole.
+        if path.exists():
+            page.app.push_screen(Menu("Use it", _USES, text=f"Saved {path}."), use)
+
+    config = plan.config
+    text = (
+        f"Fit the {config.autoencoder.type} autoencoder, one for each seed, to "
+        f"{config.pretrain.observations:,} observations of a random policy, on the "
+        f"{config.pretrain.schedule} schedule (see pretrain under Advanced).\nThe file to save:"
+    )
+    page.app.push_screen(Prompt("Pretrain", text, autoencoder_file(plan), _new_file), run)
+
+
+def _new_file(text: str) -> Path:
+    path = Path(text.strip()).expanduser()
+    check_new_file(path)
+    return path
+
+
+def _arguments(draft: Draft, path: Path) -> list[str]:
+    """All through --set, because `pretrain` lacks the flags that are about the circuit."""
+    words = ["pretrain", *([draft.source] if draft.source else []), f"--out={path}"]
+    for key, value in draft.overrides.items():
+        words += ["--set", f"{key}={format_value(value)}"]
+    return words

@@ -1,0 +1,234 @@
+"""Defining a sweep around the builder's agent."""
+
+import shlex
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+
+from ..config import SETTINGS, find_setting, format_value
+from ..drawing.look import fitted, wrapped
+from ..envs.canvas import stacked
+from ..envs.errors import InputError
+from ..groups import MACHINE_SETTINGS
+from ..store.runs import Runs
+from ..sweeps.axes import SYNTAX, Axis, make_axis
+from ..sweeps.report import describe_work
+from ..sweeps.search import Search
+from ..sweeps.sweep import Sweep, plan_sweep
+from .dialogs import Choice, Menu, Prompt, Reader
+from .draft import Draft
+from .drawing import Drawing, Pane
+from .form import MAIN
+from .keys import key
+from .page import BACK, Page
+from .rows import RowList
+from .saving import ask_to_save
+from .sweep import SweepScreen, start_sweep
+
+_ADD, _SAMPLES, _SEED, _NAME, _START = "Vary", "Samples", "Search seed", "Name", "Start"
+_TYPE_IT = "Another key…"
+_HELP = {
+    _ADD: "Choose a setting, then its values.",
+    _SAMPLES: "How many variants to draw at random. Empty: the whole grid.",
+    _SEED: "The seed of the random draws.",
+    _NAME: "The sweep's folder. Empty: named after what it varies.",
+    _START: "Training runs in the background, and goes on if the workbench is closed.",
+}
+_VALUES_HELP = f"Write {SYNTAX}. A further :N makes N evenly spread points of a range."
+_FIRST_KEYS = ("learner.learning_rate", "autoencoder.c_ae", "learner.entropy", *MAIN)
+
+
+@dataclass
+class SweepDraft:
+    """What a sweep adds to the builder's draft."""
+
+    axes: dict[str, Axis] = field(default_factory=dict)
+    samples: int | None = None
+    seed: int = 0
+    name: str = ""
+
+    def search(self, base: Draft) -> Search:
+        fixed = {key: value for key, value in base.overrides.items() if key not in self.axes}
+        return Search(base.source, fixed, [*self.axes.values()], self.samples, self.seed)
+
+
+class SweepFormScreen(Page):
+    TITLE = "New sweep"
+    HELP = (
+        "Each variant is the builder's agent with its own values. Variants that differ only in "
+        "plain numbers, such as rates, train side by side in one compiled call."
+    )
+    AUTO_FOCUS = "#form"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("t", "start", "Train", "Start the sweep in the background"),
+        key("v", "add", "Vary", "Vary another setting"),
+        key("enter", "edit", "Edit", "Change this row"),
+        key("d,backspace,delete", "drop", "Drop", "Do not vary this setting"),
+        key("s", "save", "Save", "Save the sweep as a TOML file"),
+        key("c", "copy", "Command", "Show the equivalent command line, and copy it"),
+        BACK,
+    ]
+
+    def __init__(self, base: Draft, draft: SweepDraft) -> None:
+        super().__init__()
+        self.base, self.draft = base, draft
+        self.sweep: Sweep | None = None
+        self._preview = Text()
+        self.form: RowList[str] = RowList(self._draw_row, id="form")
+        self.hint = Drawing(
+            lambda width, _: wrapped(Text(self.explain()[1], "dim"), width), id="hint"
+        )
+        self.variants = Pane("Variants", lambda width, _: wrapped(self._preview, width))
+        self.command = Drawing(self._draw_command, id="command")
+
+    def compose_body(self) -> ComposeResult:
+        self.form.border_title = "Search"
+        yield from (self.form, self.hint, self.variants, self.command)
+
+    def on_mount(self) -> None:
+        self._show(_ADD)
+
+    def subject(self) -> str:
+        return f"around {self.base.origin}{', as changed' * bool(self.base.overrides)}"
+
+    def explain(self) -> tuple[str, str]:
+        row = self.form.current or _ADD
+        return row, _HELP.get(row) or _setting_help(row)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "drop":
+            return self.form.current in self.draft.axes
+        return self.sweep is not None or action not in ("start", "save")
+
+    def action_add(self) -> None:
+        keys = dict.fromkeys([*_FIRST_KEYS, *SETTINGS])
+        taken = (*MACHINE_SETTINGS, *self.draft.axes)
+        choices = [Choice(one, one, SETTINGS[one].help) for one in keys if one not in taken]
+        choices.append(Choice(_TYPE_IT, _TYPE_IT, "Such as env.kwargs.is_slippery."))
+        self.app.push_screen(Menu("Vary", choices), self._ask_values)
+
+    def action_edit(self) -> None:
+        row = self.form.current
+        if row == _ADD:
+            self.action_add()
+        elif row == _START:
+            self.action_start()
+        elif row in _HELP:
+            now = {_SAMPLES: self.draft.samples, _SEED: self.draft.seed, _NAME: self.draft.name}
+            text = "" if now[row] is None else str(now[row])
+            self.app.push_screen(Prompt(row, _HELP[row], text, lambda text: self._set(row, text)))
+        else:
+            self._ask_values(row)
+
+    def action_drop(self) -> None:
+        del self.draft.axes[str(self.form.current)]
+        self._show()
+
+    def action_start(self) -> None:
+        self._show()
+        with self.reporting():
+            if self.sweep:
+                start_sweep(self.sweep)
+                self.draft.name = ""
+                self.app.switch_screen(SweepScreen(self.sweep))
+
+    def action_save(self) -> None:
+        assert self.sweep
+        with self.reporting():
+            text = self.draft.search(self.base).as_toml()
+            ask_to_save(self, text, f"{self.sweep.folder.name}.toml")
+
+    def action_copy(self) -> None:
+        self.app.copy_to_clipboard(self._command_line())
+        title = "Command line, copied if the terminal allows"
+        self.app.push_screen(Reader(title, self._draw_command))
+
+    def on_row_list_moved(self) -> None:
+        self.hint.redraw()
+        self.refresh_bindings()
+
+    def on_row_list_clicked(self) -> None:
+        self.action_edit()
+
+    def _ask_values(self, setting: str | None) -> None:
+        def accept(text: str) -> None:
+            assert setting
+            self.draft.axes[setting] = make_axis(setting, text)
+            self._show(setting)
+
+        if setting == _TYPE_IT:
+            prompt = Prompt("Vary", "The setting's key:", "env.kwargs.", _checked_key)
+            self.app.push_screen(prompt, self._ask_values)
+        elif setting:
+            axis = self.draft.axes.get(setting)
+            now = format_value(self.base.value(setting))
+            text = f"{_setting_help(setting)}{f' Now: {now}.' * bool(now)}\n{_VALUES_HELP}"
+            self.app.push_screen(Prompt(setting, text, axis.text if axis else "", accept))
+
+    def _set(self, row: str, text: str) -> None:
+        text = text.strip()
+        if row == _NAME:
+            self.draft.name = text
+        elif text and not text.isdecimal():
+            raise InputError("Use a whole number.")
+        elif row == _SAMPLES:
+            self.draft.samples = int(text) if text else None
+        else:
+            self.draft.seed = int(text or 0)
+        self._show()
+
+    def _show(self, current: str | None = None) -> None:
+        draft = self.draft
+        try:
+            sweep = plan_sweep(draft.search(self.base), self.base.runs, draft.name or None)
+            work = Text(describe_work(sweep, sweep.to_train()), "bold")
+            self.sweep = sweep
+            self._preview = stacked(work, *(Text(variant.label) for variant in sweep.variants))
+        except InputError as error:
+            first_step = Text("Nothing varies yet. Press v to choose a setting.", "dim")
+            self.sweep, self._preview = None, Text(str(error), "red") if draft.axes else first_step
+        seed = [] if draft.samples is None else [_SEED]
+        self.form.show([*draft.axes, _ADD, _SAMPLES, *seed, _NAME, _START], current)
+        self.form.refresh(layout=True)
+        self.variants.redraw()
+        self.command.redraw()
+        self.on_row_list_moved()
+
+    def _draw_row(self, row: str, width: int) -> Text:
+        draft = self.draft
+        if row == _ADD:
+            return Text("+ Vary a setting")
+        if row == _START:
+            button = Text.assemble((" Train ", "bold reverse green"), ("  or press t", "dim"))
+            return button if self.sweep else Text("Train: blocked", "dim")
+        label = fitted(Text(row, "dim"), max(map(len, [_SEED, *draft.axes])) + 2)
+        if row in draft.axes:
+            return Text.assemble(label, (draft.axes[row].text, "bold yellow"))
+        values = {
+            _SAMPLES: "the whole grid" if draft.samples is None else f"{draft.samples} at random",
+            _SEED: str(draft.seed),
+            _NAME: draft.name or (self.sweep.name if self.sweep else ""),
+        }
+        return Text.assemble(label, values[row])
+
+    def _command_line(self) -> str:
+        line = self.draft.search(self.base).command_line(self.draft.name)
+        if self.base.runs.folder == Runs().folder:
+            return line
+        return f"{line} --runs-dir {shlex.quote(str(self.base.runs.folder))}"
+
+    def _draw_command(self, width: int, height: int) -> Text:
+        return wrapped(Text(self._command_line(), "green"), width)
+
+
+def _checked_key(text: str) -> str:
+    find_setting(text.strip())
+    return text.strip()
+
+
+def _setting_help(setting: str) -> str:
+    known = find_setting(setting)
+    return known.help if known else "A keyword argument for gymnasium.make."

@@ -1,0 +1,117 @@
+from pathlib import Path
+
+import pytest
+
+from qrltui import control
+from qrltui.sweeps.axes import parse_axes
+from qrltui.sweeps.search import Search, read_search
+from qrltui.sweeps.sweep import open_sweep, plan_sweep
+from qrltui.tui import commands
+from qrltui.tui.monitor import MonitorScreen
+
+
+@pytest.fixture
+def handed(monkeypatch):
+    """The jobs that the app hands over together. No worker starts."""
+    jobs = []
+    monkeypatch.setattr(control, "detach", lambda *many: jobs.extend(many))
+    yield jobs
+    for job in jobs:
+        job.lock.close()
+
+
+@pytest.fixture
+def stored(runs, make_run):
+    """Four variants: two finished, one failed, and one that is yet to start."""
+    search = Search(axes=parse_axes(["circuit.layers=9,1", "autoencoder.c_ae=0,0.5"]))
+    sweep = plan_sweep(search, runs, "[b]s")
+    sweep.make_jobs({})
+    for variant, state in zip(sweep.variants, ["finished", "failed", "finished"], strict=False):
+        make_run(sweep.name_of(variant), settings=variant.settings | {"run.seeds": 2}, state=state)
+    return sweep
+
+
+async def test_a_sweep_is_defined_saved_started_and_stopped(open_app, runs, handed):
+    async with open_app() as app:
+        await app.press("n", "w")
+        await app.sees("Nothing varies yet")
+        await app.press("v", "enter")
+        await app.type("0.1,x")
+        await app.sees("'x' is not a number")
+        await app.press("backspace")
+        await app.type("99")
+        await app.sees("99 is not allowed", "Train: blocked")
+        await app.press("t", "enter")
+        await app.type("log:0.001:0.1")
+        await app.press("down", "down", "enter")
+        await app.type("3")
+        await app.sees("3 to train, in 1 compiled call", "--samples 3")
+        assert not runs.folder.exists()
+        await app.press("s", "enter")
+        await app.sees("Saved")
+        await app.press("t")
+        await app.sees("3 starting")
+        await app.press("s")
+        await app.until(lambda: all(job.run.stop_path.exists() for job in handed))
+    saved = plan_sweep(read_search("cartpole-learning_rate.toml"), runs)
+    assert saved.variants == open_sweep(runs, "cartpole-learning_rate").variants
+    assert [job.run for job in handed] == saved.started and len(handed) == 3
+
+
+async def test_a_stored_sweep_is_ranked_mapped_exported_and_continued(open_app, stored, handed):
+    async with open_app() as app:
+        await app.press("W")
+        await app.sees("[b]s", "2 finished")
+        await app.press("enter")
+        await app.sees("Final return: worst", "failed", "new")
+        await app.press("o", "down", "enter")
+        await app.sees("Mean return: worst")
+        await app.press("e")
+        await app.type("table.csv")
+        await app.sees("Saved")
+        assert Path("table.csv").read_text().splitlines()[1].startswith("1,[b]s/3_layers=1")
+        await app.press("r")
+        await app.sees("1 starting")
+        assert [job.run.name for job in handed] == ["[b]s/4_layers=1_c_ae=0.5"]
+        await app.press("enter")
+        assert isinstance(app.screen, MonitorScreen) and "/3_" in app.screen.run.name
+
+
+async def test_a_long_ranking_leaves_room_for_the_map(open_app, runs):
+    plan_sweep(Search(axes=parse_axes(["run.seed=int:1:40"])), runs, "long").make_jobs({})
+    async with open_app() as app:
+        await app.press("W", "enter")
+        await app.sees("40 new", "Heat map")
+
+
+async def test_a_sweep_opens_from_a_file(open_app, handed):
+    Path("deep.toml").write_text("[sweep.vary]\ncircuit.layers = [1, 2]\n")
+    async with open_app() as app:
+        await app.press("W", "down", "enter")
+        await app.type("deep.toml")
+        await app.sees("2 new")
+        await app.press("r")
+        await app.sees("2 starting")
+    assert [job.run.name for job in handed] == ["deep/1_layers=1", "deep/2_layers=2"]
+
+
+async def test_pretraining_uses_the_builders_choices_and_offers_its_file(open_app):
+    Path("taken.npz").touch()
+    async with open_app() as app:
+        await app.press("n")
+        draft = app.screen.draft
+        small = {"pretrain.epochs": "1", "pretrain.observations": "64", "run.seeds": "1"}
+        for key, text in (small | {"autoencoder.latent": "3", "circuit.layers": "1"}).items():
+            draft.set(key, text)
+        await app.press("p")
+        await app.type("taken.npz")
+        await app.sees("already exists")
+        await app.press("home", "x", "enter")
+        await app.until(lambda: getattr(app.screen, "exit_status", None) is not None, 200)
+        assert isinstance(app.screen, commands.CommandDialog) and app.screen.exit_status == 0
+        await app.press("escape")
+        await app.sees("Frozen")
+        await app.press("down", "enter")
+        await app.sees("autoencoder.pretrained=xtaken.npz")
+    chosen = draft.checked_plan().config.autoencoder
+    assert (chosen.mode, chosen.latent, Path(chosen.pretrained).name) == ("frozen", 3, "xtaken.npz")
