@@ -41,13 +41,13 @@ class Axis:
             if last - first < most and not (self.is_log and step % 1):
                 break
         marks = [index * step for index in range(first, last + 1)]
-        digits = 2 + max(0, math.ceil(math.log10(max(abs(self.low), abs(self.high)) / step)))
         if len(marks) < 2 or (self.is_log and step % 1):
-            marks, digits = [self.low, self.high], 2 if self.is_log else max(digits, 3)
-        return [
-            ((mark - self.low) / span, short_number(10**mark if self.is_log else mark, digits))
-            for mark in marks
-        ]
+            decimals = -math.floor(math.log10(span / 20))
+            return [(end, self._label(round(self.low + end * span, decimals))) for end in (0, 1)]
+        return [((mark - self.low) / span, self._label(mark)) for mark in marks]
+
+    def _label(self, mark: float) -> str:
+        return short_number(10**mark, 2) if self.is_log else short_number(mark, 9)
 
 
 def scaled(values: np.ndarray, is_log: bool) -> np.ndarray:
@@ -60,5 +60,5 @@ def short_number(value: float, digits: int = 3) -> str:
     value = float(f"{value:.{digits}g}") + 0.0
     for suffix, size in (("G", 1e9), ("M", 1e6), ("k", 1e3)):
         if size <= abs(value) < 1000 * size:
-            return f"{value / size:g}{suffix}"
-    return f"{value:g}".replace("e-0", "e-").replace("e+", "e")
+            return f"{value / size:.9g}{suffix}"
+    return f"{value:.9g}".replace("e-0", "e-").replace("e+", "e")

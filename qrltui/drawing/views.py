@@ -152,14 +152,16 @@ def _map(
     for x, y in set(layout.cells(WALL)) - open_cells:
         canvas.fill(x * wide, y * tall, wide, tall, "▒", "dim")
     for x, y in layout.cells(TARGET):
-        canvas.fill(x * wide, y * tall, wide, tall, " ", "on blue")
-        canvas.write(x * wide + (wide - 1) // 2, y * tall + (tall - 1) // 2, "T", "bold on blue")
+        canvas.fill(x * wide, y * tall, wide, tall, " ", "reverse blue")
+        canvas.write(
+            x * wide + (wide - 1) // 2, y * tall + (tall - 1) // 2, "T", "bold reverse blue"
+        )
     return canvas.text()
 
 
 def _brief(value: float, room: int) -> str:
     """`value` with as many decimals, up to 2, as `room` allows."""
-    forms = (f"{value:.{decimals}f}" for decimals in (2, 1, 0))
+    forms = (f"{value:z.{decimals}f}" for decimals in (2, 1, 0))
     short = [f.replace("0.", ".", 1) if f.startswith(("0.", "-0.")) else f for f in forms]
     return next((form for form in short if len(form) <= room), short[-1])
 

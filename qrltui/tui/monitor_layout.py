@@ -69,9 +69,9 @@ def tab_rows(tab: str, is_large: bool, absent: set[str]) -> Rows:
         rows["Inside"] = [(1, {"reconstruction": 1, "latent": 1})]
     if is_large:
         rows["Overview"] = [
-            (14, {"curve": 2, "play": 1}),
-            (9, dict.fromkeys(metrics, 1)),
-            (12, inside),
+            (13, {"curve": 2, "play": 1}),
+            (8, dict.fromkeys(metrics, 1)),
+            (11, inside),
             (9, {"circuit": 1}),
         ]
         rows["Details"] = [(1, {"facts": 3, "log": 2})]

@@ -74,9 +74,16 @@ def test_a_band_sets_the_range_and_is_drawn():
     assert rows[0].startswith("4┤····")
 
 
-def test_close_ticks_get_enough_digits():
-    labels = [label for _, label in Axis(0.99991, 1.0).ticks(5)]
-    assert labels == ["0.99992", "0.99994", "0.99996", "0.99998", "1"]
+@pytest.mark.parametrize(
+    ("low", "high", "most", "labels"),
+    [
+        (0.99991, 1, 5, "0.99992 0.99994 0.99996 0.99998 1"),
+        (0, 11, 5, "0 2.5 5 7.5 10"),
+        (0.00027, 30.4, 2, "0 30"),
+    ],
+)
+def test_ticks_have_as_many_digits_as_they_need(low, high, most, labels):
+    assert [label for _, label in Axis(low, high).ticks(most)] == labels.split()
 
 
 def test_bars():
