@@ -96,6 +96,9 @@ def _binned(axis: Axis, values: list[Any], bins: int) -> tuple[list[str], list[i
     if span.is_whole and len(distinct) <= 2 * _MOST_BINS:
         return [str(value) for value in distinct], [distinct.index(value) for value in values]
     edges = [span.at(edge / bins) for edge in range(bins + 1)]
+    # Short labels let more columns fit.
+    shorter = [edges[0], *(float(f"{edge:.3g}") for edge in edges[1:-1]), edges[-1]]
+    edges = shorter if shorter == sorted(set(shorter)) else edges
     labels = [f"{short_value(edges[at])}–{short_value(edges[at + 1])}" for at in range(bins)]
     return labels, [sum(value >= edge for edge in edges[1:-1]) for value in values]
 

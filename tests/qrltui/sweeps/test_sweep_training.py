@@ -1,7 +1,8 @@
 """Real training: many runs in one worker."""
 
 import json
-import resource
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -114,12 +115,11 @@ def test_a_background_worker_leaves_later_groups_to_a_fresh_one(make_sweep, monk
     assert handed == sweep.started[2:]
 
 
-def test_more_variants_than_open_files_detach_and_stop(sweep_command, qrltui_process):
-    def few_files():
-        resource.setrlimit(resource.RLIMIT_NOFILE, (32, 1024))
-
+def test_more_variants_than_open_files_detach_and_stop(sweep_command):
     words = ["--vary", "run.seed=int:1:48", "--steps", "1000M", "--name", "many", "--detach"]
-    started = qrltui_process("sweep", "cartpole-classical", *words, preexec_fn=few_files)
+    limited = ["sh", "-c", 'ulimit -Sn 32 && exec "$@"', "sh", sys.executable, "-m", "qrltui"]
+    command = [*limited, "sweep", "cartpole-classical", *words]
+    started = subprocess.run(command, capture_output=True, text=True, check=True)
     report = json.loads(sweep_command("many", "--stop", "--json"))
     assert "qrltui sweep many --stop" in started.stdout
     assert [one["state"] for one in report["variants"]] == ["stopped"] * 48
