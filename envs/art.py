@@ -13,13 +13,14 @@ from rich.text import Text
 
 from . import CUED_MAZE
 from .canvas import DOTS_ACROSS, DOTS_DOWN, Canvas, braille, joined, side_by_side, stacked
-from .layout import TARGET, WALL
+from .layout import FLOOR, TARGET, WALL
 from .maze import CELL_PIXELS, COLOUR, GREY, PLAYER, MazeEnv
-from .observations import Part
+from .observations import WHOLE, Part
 from .settings import EnvSettings
 from .task import CARTPOLES, MAZES, Task, make_env
 
 _CARTPOLE_VALUES = ("position", "velocity", "angle", "spin")
+_MOST_IN_A_LINE = 16
 _TRACK_END = 2.4
 # The true lean, at most 12°, would hardly show in so few cells.
 _LEAN_GAIN = 2.5
@@ -62,12 +63,23 @@ class Art:
         parts = self.task.parts
         return side_by_side(*(self._part(p, observation, share, height, plain) for p in parts))
 
+    def caption(self, observation: np.ndarray) -> str:
+        """The parts of an observation that fit in a line."""
+        words = []
+        for part in self.task.parts:
+            values = observation[part.span]
+            if part.kind == "category":
+                words.append(f"{part.name} {values.argmax()}")
+            elif part.size <= _MOST_IN_A_LINE:
+                words.append(f"[{', '.join(f'{value:.3f}' for value in values)}]")
+        return " ".join(words)
+
     def _part(self, part: Part, flat: np.ndarray, width: int, height: int, plain: bool) -> Text:
         values = flat[part.span]
         if part.kind == "image":
             return picture(values.reshape(part.shape), width, height, plain)
         if part.kind == "category":
-            return Text.assemble((f"{part.name} ", "dim"), f"{values.argmax()} of {part.size}")
+            return _category(part.name, values, width, height, plain)
         named = list(zip(self.value_names(part), values, strict=True))
         side = max(len(name) for name, _ in named)
         lines = [Text.assemble((name.ljust(side), "dim"), f" {v:9.4g}") for name, v in named]
@@ -89,6 +101,17 @@ class Art:
             cells[paying[::-1]] = TARGET
         cells[y, x] = PLAYER
         return _grid(cells, width, height, plain)
+
+
+def _category(name: str, one_hot: np.ndarray, width: int, height: int, plain: bool) -> Text:
+    """A square number of categories is usually a board, and is drawn as one too."""
+    which = f"{one_hot.argmax():>{len(str(len(one_hot)))}} of {len(one_hot)}"
+    label = Text.assemble((f"{'state' if name == WHOLE else name} ", "dim"), which)
+    side = math.isqrt(len(one_hot))
+    if side**2 != len(one_hot) or side >= height or 2 * side > width:
+        return label
+    cells = np.where(np.arange(side**2) == one_hot.argmax(), PLAYER, FLOOR).reshape(side, side)
+    return stacked(_grid(cells, width, height - 1, plain), label)
 
 
 def _grid(cells: np.ndarray, width: int, height: int, plain: bool) -> Text:

@@ -171,8 +171,7 @@ def _print_steps(art: "Art", episode: "Episode", look: "Look") -> None:
         chances = zip(names, episode.probabilities[moment], strict=True)
         line = f"step {moment + 1}: {names[action]}, reward {episode.rewards[moment]:g}"
         line += f" ({', '.join(f'{name} {chance:.2f}' for name, chance in chances)})"
-        if not has_frames and art.task.observation_size <= 16:
-            line += f" from [{', '.join(f'{x:.3f}' for x in episode.observations[moment])}]"
-        say(line)
+        seen = art.caption(episode.observations[moment])
+        say(f"{line} from {seen}" if seen else line)
     if has_frames:
         print_drawing(scene(art, episode, len(episode.actions), *size, look), look)

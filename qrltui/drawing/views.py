@@ -69,7 +69,7 @@ def _paired_values(
         )
     ]
     for index, name in enumerate(names, part.start):
-        reach = max(float(np.abs(seen[:, index]).max()), 1e-9)
+        reach = 1.0 if part.is_unit else max(float(np.abs(seen[:, index]).max()), 1e-3)
         line = Text.assemble((name.ljust(side), "dim"))
         for values, colour in ((seen, "cyan"), (rebuilt, "magenta")):
             value = values[sample, index]
@@ -84,13 +84,14 @@ def latent_space(art: Art, views: Views, row: int, width: int, height: int, look
     latents = np.nan_to_num(views.latents[row].astype(float), posinf=0, neginf=0)
     if not latents.size:
         return centred(Text("This agent has no latent values", "dim"), width, height)
+    latents, distinct = np.unique(latents, axis=0, return_index=True)
     if latents.shape[1] == 1:
-        x, y, label = latents[:, 0], views.values[row], "value by z0"
+        x, y, label = latents[:, 0], views.values[row, distinct], "value by z0"
     elif latents.shape[1] == 2:
         x, y, label = latents[:, 0], latents[:, 1], "z1 by z0"
     else:
         (x, y), label = _principal_plane(latents), "PC2 by PC1"
-    actions = views.probabilities[row].argmax(axis=1)
+    actions = views.probabilities[row, distinct].argmax(axis=1)
     series = [
         Series(x[actions == action], y[actions == action], name)
         for action, name in enumerate(art.task.action_names)

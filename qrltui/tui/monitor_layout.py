@@ -61,7 +61,7 @@ def tab_rows(tab: str, is_large: bool, absent: set[str]) -> Rows:
     rows: dict[str, Rows] = {
         "Overview": [(11, {"curve": 11, "play": 9}), (9, {"circuit": 11, "entropy": 9})],
         "Losses": [(1, dict.fromkeys(half, 1)) for half in (metrics[:3], metrics[3:])],
-        "Inside": [(1, {"reconstruction": 9, "policy": 11}), (1, {"latent": 1})],
+        "Inside": [(11, {"reconstruction": 9, "policy": 11}), (9, {"latent": 1})],
         "Circuit": [(1, {"circuit": 1})],
         "Details": [(13, {"facts": 1}), (7, {"log": 1})],
     }

@@ -64,7 +64,7 @@ class PlayingPane(Pane):
         if not (art and episode):
             return centred(Text("No episode recorded yet", "dim"), width, height)
         look = cast("Workbench", self.app).look
-        if art.is_cartpole or not (art.task.has_image or len(episode.frames)):
+        if all(part.kind == "numbers" for part in art.task.parts) and not len(episode.frames):
             bars = probabilities(art, episode, moment, min(width, 40))
             room = max(height - art.task.num_actions - 1, 3)
             picture = scene(art, episode, moment, width, room, look)

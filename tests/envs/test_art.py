@@ -43,7 +43,9 @@ def test_cart_and_pole_go_the_way_of_the_observation(side):
 
 def test_other_environments_show_their_own_text_or_their_values():
     lake = art_of(id="FrozenLake-v1")
-    assert "5 of 16" in lake.frame(np.eye(16)[5], 40, 8, True).plain
+    board = lines(lake.frame(np.eye(16)[6], 40, 5, True))
+    assert (board[1], board[-1]) == ("· · @@·", "state  6 of 16")
+    assert lake.caption(np.eye(16)[6]) == "observation 6"
     assert lines(lake.frame(np.eye(16)[5], 40, 8, True, "\n\x1b[41mS\x1b[0mF\nFG\n")) == [
         "SF",
         "FG",

@@ -7,7 +7,7 @@ from qrltui.agents.circuits.templates import qubit_policy, qumode_policy
 from qrltui.drawing.circuit import circuit_diagram, circuit_summary
 from qrltui.drawing.look import Look
 from qrltui.drawing.pipeline import pipeline
-from qrltui.drawing.views import VIEWS, policy_map
+from qrltui.drawing.views import VIEWS, policy_map, reconstruction
 from qrltui.envs.art import Art
 from qrltui.plan import make_plan
 from qrltui.store.recordings import Views
@@ -65,6 +65,14 @@ def test_the_policy_map_puts_each_arrow_and_value_in_its_cell():
     views = Views(1, np.array([0]), values, chances, values, values, values)
     picture = policy_map(Art(plan.config.env, plan.task), views, 0, 21, 2, Look())
     assert lines(picture) == ["→.50   →1.00     T", "▒▒▒▒▒▒▒↑-.25  ←.10"]
+
+
+def test_a_category_is_rebuilt_on_the_scale_of_probabilities():
+    plan, nothing = make_plan({"env.id": "FrozenLake-v1"}), np.empty(0)
+    seen, rebuilt = np.eye(16)[None, :1], np.full((1, 1, 16), 0.01)
+    views = Views(1, np.array([0]), nothing, nothing, nothing, seen, rebuilt)
+    rows = lines(reconstruction(Art(plan.config.env, plan.task), views, 0, 60, 17, Look()))
+    assert ["━" in row for row in rows[1:]] == [True] + [False] * 15
 
 
 @pytest.mark.parametrize("choices", AGENTS)
