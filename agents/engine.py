@@ -28,6 +28,8 @@ else:
     from tensorflow.compiler.tf2xla.python import xla
 
     tf.config.experimental.enable_tensor_float_32_execution(False)
+    # It warns of each new compiled function as if that were an accident.
+    tf.get_logger().setLevel("ERROR")
 
 
 def version() -> str:
@@ -138,26 +140,21 @@ def scan(
 
 
 def repeat(
-    body: Callable[[Tree], tuple[Tree, Tree]],
-    carry: Tree,
-    condition: Callable[[Tensor, Tree], Tensor],
-    capacity: int,
-) -> tuple[Tensor, Tree, Tree]:
-    """Run `body(carry) -> (carry, output)` while `condition(count, carry)`, up to `capacity` times.
+    body: Callable[[Tree], tuple[Tree, Tree]], carry: Tree, count: Tensor, capacity: int
+) -> tuple[Tree, Tree]:
+    """Run `body(carry) -> (carry, output)` `count` times, which may vary between calls.
 
-    Returns the count, the last carry, and stacks of `capacity` rows that start with the outputs.
+    Returns the last carry, and stacks of `capacity` rows that start with the outputs.
     """
     step, stacks = _traced(body, capacity, carry)
 
     def advance(loop: Tree) -> Tree:
-        count, carry, stacks = loop
+        index, carry, stacks = loop
         carry, output = step(carry)
-        return count + 1, carry, write_row(stacks, count, output)
+        return index + 1, carry, write_row(stacks, index, output)
 
-    def goes_on(loop: Tree) -> Tensor:
-        return (loop[0] < capacity) & condition(loop[0], loop[1])
-
-    return while_loop(goes_on, advance, (keras.ops.zeros((), "int32"), carry, stacks))
+    first = (keras.ops.zeros_like(count), carry, stacks)
+    return while_loop(lambda loop: loop[0] < count, advance, first)[1:]
 
 
 def sum_over(function: Callable[[Tensor], Tree], stop: Tensor, stride: int) -> Tree:

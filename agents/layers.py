@@ -24,13 +24,17 @@ class Dense:
 
 @dataclass(frozen=True)
 class Conv:
-    """A convolution with "same" padding."""
+    """A convolution with "same" padding. At stride 1 it may take a neighbouring step along."""
 
     inputs: int
     outputs: int
     activation: str
     side: int = 3
     stride: int = 1
+    pool: int = 1
+    """Afterwards, the side of a max-pool. Windows at the right and lower edges may be smaller."""
+    enlarged: tuple[int, int] | None = None
+    """Beforehand, the height and width of a bilinear upsampling."""
 
     @property
     def kernel_shape(self) -> Shape:
@@ -38,13 +42,8 @@ class Conv:
 
 
 @dataclass(frozen=True)
-class MaxPool:
-    side: int
-
-
-@dataclass(frozen=True)
-class Resize:
-    """Bilinear when it enlarges; a mean over each area when it shrinks."""
+class Shrink:
+    """Each new pixel is the mean over its area."""
 
     height: int
     width: int
@@ -64,7 +63,7 @@ class Flatten:
     """The inverse of `Unflatten`."""
 
 
-Layer = Dense | Conv | MaxPool | Resize | Unflatten | Flatten
+Layer = Dense | Conv | Shrink | Unflatten | Flatten
 
 
 @dataclass(frozen=True)
@@ -102,7 +101,7 @@ def conv_encoder(
 ) -> tuple[Layer, ...]:
     layers: list[Layer] = [Unflatten(*image)]
     for inputs, count in pairwise([image[2], *filters]):
-        layers += [Conv(inputs, count, activation), MaxPool(pool)]
+        layers.append(Conv(inputs, count, activation, pool=pool))
     height, width = _shrunk(image, pool ** len(filters))
     return (*layers, Flatten(), Dense(height * width * filters[-1], outputs))
 
@@ -116,10 +115,12 @@ def conv_decoder(
         Dense(latent, height * width * filters[-1], activation),
         Unflatten(height, width, filters[-1]),
     ]
-    for step, (inputs, count) in enumerate(pairwise([filters[-1], *reversed(filters)]), 1):
-        sides = _shrunk(image, pool ** (len(filters) - step))
-        layers += [Conv(inputs, count, activation), Resize(*sides)]
-    return (*layers, Conv(filters[0], image[2], "linear"), Flatten())
+    channels = [filters[-1], *reversed(filters), image[2]]
+    for step, (inputs, count) in enumerate(pairwise(channels)):
+        sides = _shrunk(image, pool ** (len(filters) - step)) if step else None
+        name = activation if step < len(filters) else "linear"
+        layers.append(Conv(inputs, count, name, enlarged=sides))
+    return (*layers, Flatten())
 
 
 def cnn_policy(

@@ -14,7 +14,7 @@ from .blueprint import Blueprint, Coder
 from .circuits.fock import FockSimulator
 from .circuits.statevector import StateVectorSimulator
 from .engine import Tensor, Tree
-from .layers import Flatten, Network, Resize, Unflatten
+from .layers import Flatten, Network, Shrink, Unflatten
 from .networks import activate, run_network
 from .normalizer import Normalizer
 
@@ -101,7 +101,7 @@ class Model:
         for part in self.blueprint.task.parts:
             view, seen = scaled[:, part.span], self.blueprint.critic_shape(part)
             if seen != part.shape:
-                shrink = Network("", (Unflatten(*part.shape), Resize(*seen[:2]), Flatten()))
+                shrink = Network("", (Unflatten(*part.shape), Shrink(*seen[:2]), Flatten()))
                 view = run_network(shrink, {}, view)
             views.append(view)
         return run_network(self.blueprint.critic, weights.named, ops.concatenate(views, axis=1))

@@ -8,17 +8,18 @@ from keras import ops
 
 from qrltui.envs.steppers import Stepper
 
-from . import engine, normalizer
+from . import engine
 from .batches import make_batches
 from .blueprint import Blueprint
 from .engine import Tensor, Tree, map_tree
 from .learners.ppo import PPO, Learning, Numbers
 from .model import Model
-from .normalizer import Moments, Normalizer
+from .normalizer import Normalizer
 from .optimizers import Adam
-from .randomness import Draws, Phase
-from .rollout import Episodes, HostEnvs, Trajectory, action_noise, begin, by_seed, collect
+from .randomness import Draws
+from .rollout import Episodes, Trajectory, action_noise, begin, by_seed, collect
 from .settings import TRUE_NORM
+from .shards import count_shards, joined, shard, side_by_side
 from .start import Start
 
 # Below this kept norm a seed's norm weight grows, well before the cutoff must be raised.
@@ -66,9 +67,7 @@ class Trainer:
     ) -> None:
         self.blueprint, self._stepper, self._dtype = blueprint, stepper, dtype
         self._settings = settings = blueprint.settings
-        self._numbers = engine.to_tensors(
-            {key: np.array(values, dtype)[:, None] for key, values in numbers.items()}
-        )
+        self._numbers = {key: np.array(values, dtype)[:, None] for key, values in numbers.items()}
         self._guards_norm = blueprint.is_photonic and not settings.circuit.fixed_cutoff
         self.capacity = min(
             max(_STEPS_PER_CALL // (len(seeds) * settings.steps_per_update), 1), 256
@@ -78,23 +77,32 @@ class Trainer:
         boost = np.ones((len(seeds), 1), dtype)
         self.state = State(keys, zeros, zeros, learning, start.normalizer, boost, self._begin(keys))
 
-    def build(self, cutoff: int, rows: int) -> None:
+    def build(self, cutoff: int, rows: int, cores: int = 1) -> None:
         """Compile for this Fock cutoff and these rows in one pass. The state stays as it is."""
         self.model = Model(self.blueprint, self._dtype, cutoff)
         self.batches = make_batches(rows, self._stepper.observations if self._stepper else None)
         self._learner = PPO(self.model, self.batches)
+        self._shards = count_shards(len(self.state.seeds), cores)
         self._compile()
 
-    def advance(self, updates: int, episode_goal: int) -> tuple[Report, float | None]:
-        """Make up to `updates` updates, ending early once every seed has `episode_goal` episodes.
+    def advance(self, updates: int, episode_goal: int = 0) -> tuple[Report, np.ndarray | None]:
+        """Make `updates` updates, or fewer if every seed then has `episode_goal` episodes.
 
         A rollout in which a seed's mean kept norm is under TRUE_NORM is thrown away, and ends the
-        call: then that norm is returned too, `leaking` marks the seeds, and the cutoff must rise.
+        call: then each seed's norm in it is returned too, and the cutoff must rise.
         """
-        limits = np.array([updates, episode_goal], np.int32)
-        count, self.state, reports = self._step(self.state, self._numbers, limits)
-        reports = map_tree(lambda stack: np.asarray(stack)[: int(count)], reports)
-        return self._without_leak(reports)
+        state, reports = self._run(updates)
+        made, norms, leak = len(reports.returns), reports.metrics["kept_norm"], None
+        counts = np.asarray(self.state.episodes) + (reports.lengths > 0).sum((1, 3)).cumsum(0)
+        reached = np.flatnonzero(counts.min(axis=1) >= (episode_goal or np.inf))
+        kept = int(reached[0]) + 1 if len(reached) else made
+        leaks = np.flatnonzero((norms[:kept] < TRUE_NORM).any(axis=1))
+        if self._guards_norm and len(leaks):
+            kept, leak = int(leaks[0]), norms[leaks[0]]
+        # The step is pure, so a shorter call leads to the state at that very update.
+        if kept:
+            self.state = state if kept == made else self._run(kept)[0]
+        return map_tree(lambda stack: stack[:kept], reports), leak
 
     def arrays(self) -> dict[str, np.ndarray]:
         """The state by name, for a checkpoint."""
@@ -156,33 +164,31 @@ class Trainer:
 
     def _compile(self) -> None:
         self._step = engine.compiled(lambda *arguments: self._updates(*arguments))
-        self.advance(0, 0)
+        self._step(*shard((self.state, self._numbers), 0, self._shards), np.array(0, np.int32))
 
-    def _updates(self, state: State, numbers: Numbers, limits: Tensor) -> Tree:
-        def update(carry: Tree) -> Tree:
-            state, model = carry[0], self.model
+    def _run(self, updates: int) -> tuple[State, Report]:
+        """The state after `updates` more updates, at most `capacity`, and their reports."""
+        count = np.array(min(updates, self.capacity), np.int32)
+        inputs = (self.state, self._numbers)
+        results = side_by_side(lambda own: self._step(*own, count), inputs, self._shards)
+        states, reports = zip(*results, strict=True)
+        made = [map_tree(lambda stack: np.asarray(stack)[:count], own) for own in reports]
+        metrics = joined([own.metrics for own in made], axis=1)
+        return joined(list(states), axis=0), Report(metrics, *joined([own[1:] for own in made], 2))
+
+    def _updates(self, state: State, numbers: Numbers, count: Tensor) -> tuple[State, Report]:
+        def update(state: State) -> tuple[State, Report]:
             assert self._stepper
+            model, seeds = self.model, state.seeds.shape[0]
             weights = model.prepare(model.unpack(state.learning.weights, state.normalizer))
-            policy = self.batches.reader(
-                lambda seen: model.act(weights, seen), state.seeds.shape[0]
-            )
+            policy = self.batches.reader(lambda seen: model.act(weights, seen), seeds)
             max_steps, draws = self.blueprint.task.max_steps, self._draws(state)
             envs, trajectory = collect(
                 self._stepper, max_steps, policy, state.envs, draws, self._noise(state)
             )
-            after, report = self._learn(state._replace(envs=envs), trajectory, numbers)
-            if not self._guards_norm:
-                return (after, carry[1]), report
-            is_true = ~ops.any(report.metrics["kept_norm"] < TRUE_NORM)
-            kept = map_tree(lambda new, old: ops.where(is_true, new, old), after, state)
-            return (kept, is_true), report
+            return self._learn(state._replace(envs=envs), trajectory, numbers)
 
-        def goes_on(count: Tensor, carry: Tree) -> Tensor:
-            return (count < limits[0]) & (ops.min(carry[0].episodes) < limits[1]) & carry[1]
-
-        first = (state, ops.convert_to_tensor(True))
-        count, (state, _), reports = engine.repeat(update, first, goes_on, self.capacity)
-        return count, state, reports
+        return engine.repeat(update, state, count, self.capacity)
 
     def _learn(
         self, state: State, trajectory: Trajectory, numbers: Numbers
@@ -210,7 +216,7 @@ class Trainer:
         ended = ops.cast(trajectory.ended, "int32")
         after = state._replace(
             update=state.update + 1,
-            episodes=state.episodes + ops.sum(ended, axis=(0, 2)),
+            episodes=state.episodes + ops.cast(ops.sum(ended, axis=(0, 2)), "int32"),
             learning=learning,
             norm_boost=boost,
         )
@@ -224,79 +230,3 @@ class Trainer:
     def _noise(self, state: State) -> Tensor:
         learner, actions = self._settings.learner, self.blueprint.task.num_actions
         return action_noise(self._draws(state), learner.rollout_steps, actions, learner.num_envs)
-
-    def _without_leak(self, reports: Report) -> tuple[Report, float | None]:
-        latest = reports.metrics["kept_norm"][-1:]
-        self.leaking = (latest < TRUE_NORM).any(axis=0)
-        if self._guards_norm and self.leaking.any():
-            return map_tree(lambda stack: stack[:-1], reports), float(np.nanmin(latest))
-        return reports, None
-
-
-class HostTrainer(Trainer):
-    """Trains any other Gymnasium environment: Python steps it, between compiled calls."""
-
-    # The first normaliser counts as this many observations in the running statistics.
-    _PRIOR_COUNT = 512.0
-
-    def _begin(self, keys: np.ndarray) -> Tree:
-        settings = self._settings
-        self.capacity = 1
-        self._envs = HostEnvs(settings.env, keys.tolist(), settings.learner.num_envs, self._dtype)
-        self._moments: Moments | None = None
-        return ()
-
-    def _saved_envs(self) -> dict[str, np.ndarray]:
-        return self._running_moments()._asdict()
-
-    def _restored_envs(self, arrays: dict[str, np.ndarray]) -> Tree:
-        self._moments = Moments(*(arrays[f"training/envs/{name}"] for name in Moments._fields))
-        return ()
-
-    def _compile(self) -> None:
-        model = self.model
-
-        def before_rollout(state: State) -> Tree:
-            weights = model.prepare(model.unpack(state.learning.weights, state.normalizer))
-            return (state.learning.weights, state.normalizer, weights.circuit), self._noise(state)
-
-        self._before_rollout = engine.compiled(before_rollout)
-        self._act = engine.compiled(lambda packed, seen: model.act(model.unpack(*packed), seen))
-        self._step = engine.compiled(lambda *arguments: self._learn(*arguments))
-        # One throwaway step compiles all three. Training then starts new episodes.
-        self._envs.begin(Phase.TRAINING, int(self.state.update[0]))
-        packed, noise = self._before_rollout(self.state)
-        step = self._envs.step(lambda seen: self._act(packed, seen), np.asarray(noise)[0])
-        still = map_tree(lambda leaf: np.repeat(leaf[None], len(noise), axis=0), step)
-        self._step(self.state, still, self._numbers)
-        self._envs.begin(Phase.TRAINING, int(self.state.update[0]))
-
-    def advance(self, updates: int, episode_goal: int) -> tuple[Report, float | None]:
-        packed, noise = self._before_rollout(self.state)
-        trajectory = self._envs.collect(lambda seen: self._act(packed, seen), np.asarray(noise))
-        after, report = self._step(self.state, trajectory, self._numbers)
-        # Returns stay in the host's float64.
-        report = engine.to_numpy(report)._replace(returns=trajectory.episode_return)
-        reports, leak = self._without_leak(map_tree(lambda leaf: leaf[None], report))
-        if leak is None:
-            self.state = after
-            self._follow(trajectory.state)
-        return reports, leak
-
-    def close(self) -> None:
-        self._envs.close()
-
-    def _running_moments(self) -> Moments:
-        if self._moments is None:
-            offset, scale = (np.asarray(column, np.float64) for column in self.state.normalizer)
-            return Moments(np.full((len(offset), 1), self._PRIOR_COUNT), offset, scale**-2)
-        return self._moments
-
-    def _follow(self, states: np.ndarray) -> None:
-        """Only between updates, so that an update sees its rollout as the policy did."""
-        settings = self._settings
-        if settings.env.normalize and settings.autoencoder.mode != "frozen":
-            seen = states.transpose(1, 2, 0, 3).reshape(*states.shape[1:3], -1)
-            self._moments = self._running_moments().merged(Moments.of(seen))
-            followed = normalizer.follow(self.blueprint.task, self.state.normalizer, self._moments)
-            self.state = self.state._replace(normalizer=followed)

@@ -105,7 +105,7 @@ def _has_channels_first(space: Any) -> bool:
 def _flatten(space: Any, part: Part, value: Any) -> np.ndarray:
     if not isinstance(space, spaces.Box):
         return np.asarray(spaces.flatten(space, value), np.float64)
-    array = np.asarray(value, np.float64)
+    array = np.array(value, np.float64)  # A copy: an environment may change its own in place.
     if part.kind == "image":
         array = np.moveaxis(array, 0, -1) if _has_channels_first(space) else array
         array = array / space.high.max()

@@ -17,7 +17,7 @@ from .store.runs import Runs
 from .text import counted, format_bytes
 
 ENGINES = ("tensorflow", "jax")
-_LIBRARIES = ("qrltui", "keras", "gymnasium", "textual", "plotext", "pennylane", "piquasso")
+_LIBRARIES = ("qrltui", "keras", "gymnasium", "textual", "pennylane", "piquasso")
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from .config import SETTINGS, Choices, format_value, read_toml
 from .envs.errors import InputError, did_you_mean
 from .envs.layout import is_grid
 from .envs.task import plain_id
+from .store.autoencoders import is_shape_setting
 
 PRESET_FOLDER = Path(__file__).parent / "presets"
 
@@ -115,6 +116,9 @@ def apply_overrides(base: Choices, overrides: Choices) -> Choices:
         }
         if base.get("autoencoder.type") in ("dense", "conv"):
             del base["autoencoder.type"]
+    if overrides.get("autoencoder.pretrained"):
+        # The file decides the autoencoder's shape.
+        base = {key: value for key, value in base.items() if not is_shape_setting(key)}
     if overrides.get("autoencoder.type") == "none":
         base = {key: value for key, value in base.items() if key != "autoencoder.latent"}
     return base | overrides

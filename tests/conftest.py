@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -17,3 +19,23 @@ def published():
     if not folder.is_dir():
         pytest.skip("the published data is absent; QRLTUI_PUBLISHED names its folder")
     return folder
+
+
+@pytest.fixture
+def runs_dir(tmp_path, monkeypatch):
+    """An empty runs folder, which this process and its children use by default."""
+    monkeypatch.setenv("QRLTUI_RUNS", str(tmp_path / "runs"))
+    return tmp_path / "runs"
+
+
+@pytest.fixture
+def qrltui_process(runs_dir):
+    """Runs the command in a process of its own, and checks its exit status."""
+
+    def run(*words, status=0, **options):
+        command = [sys.executable, "-P", "-m", "qrltui", *map(str, words)]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    return run

@@ -17,6 +17,12 @@ KEY = "autoencoder.pretrained"
 _OF_THE_RUN = ("c_ae", "mode", "pretrained", "beta", "weight", "encoding")
 
 
+def is_shape_setting(key: str) -> bool:
+    """Whether a pretrained file decides this setting."""
+    is_own = key.startswith("autoencoder.") and key.rpartition(".")[2] not in _OF_THE_RUN
+    return is_own or key == "env.normalize"
+
+
 def own_weights(blueprint: Blueprint) -> list[str]:
     return [name for name in blueprint.weight_shapes if group_of(name) in ("encoder", "decoder")]
 
@@ -79,10 +85,8 @@ def _about(path: str) -> dict:
 
 
 def _shape_of(blueprint: Blueprint) -> Choices:
-    settings = blueprint.settings
-    chosen = flatten({"autoencoder": settings.autoencoder.model_dump(mode="json")})
-    shape = {key: value for key, value in chosen.items() if key.split(".")[-1] not in _OF_THE_RUN}
-    return shape | {"env.normalize": settings.env.normalize}
+    chosen = flatten(blueprint.settings.model_dump(mode="json"))
+    return {key: value for key, value in chosen.items() if is_shape_setting(key)}
 
 
 def _observation_of(blueprint: Blueprint) -> str:

@@ -8,11 +8,14 @@ import numpy as np
 
 from ..agents import engine
 from ..agents.engine import map_tree
+from ..agents.host_trainer import HostTrainer
 from ..agents.player import Player
+from ..agents.settings import TRUE_NORM
 from ..agents.start import Start, cold_start
-from ..agents.trainer import HostTrainer, Report, Trainer
+from ..agents.trainer import Report, Trainer
 from ..envs.errors import InputError, TrainingError
 from ..envs.steppers import Stepper, make_stepper
+from ..machine import cores
 from ..pretrained import pretrained_start
 from ..store.files import Arrays
 from .jobs import Group, Regroup
@@ -25,7 +28,6 @@ _SECONDS_PER_SAVE = 2.0
 # A short run still comes back this often, for its best checkpoint and its recordings.
 _FEWEST_CALLS = 24
 _MILESTONES = 12
-_NO_GOAL = 2**31 - 1
 
 
 def train(group: Group) -> None:
@@ -38,14 +40,15 @@ def train(group: Group) -> None:
         journal.status.engine, journal.status.device = engine.NAME, device
         journal.status.versions = {name: version(name) for name in ("qrltui", "keras", "gymnasium")}
         journal.status.versions[engine.NAME] = engine.version()
-    with scope, closing(Session(group)) as session:
+    with scope, closing(Session(group, cores() if device == "cpu" else 1)) as session:
         session.run()
 
 
 class Session:
     """One attempt at training a group. Each run owns a stretch of the trainer's seed axis."""
 
-    def __init__(self, group: Group) -> None:
+    def __init__(self, group: Group, cores: int) -> None:
+        self._cores = cores
         self._group, self._plan, self._config = group, group.plan, group.plan.config
         journals, count = group.live, self._config.run.seeds
         self._rows = {
@@ -76,7 +79,7 @@ class Session:
         while self._group.live and not self._is_complete():
             began = time.monotonic()
             remaining = self._plan.total_updates - self._update
-            goal = self._config.run.episodes or _NO_GOAL
+            goal = self._config.run.episodes
             reports, leak = self._trainer.advance(min(updates, remaining), goal)
             if made := len(reports.returns):
                 affordable = made * _SECONDS_PER_CALL / (time.monotonic() - began)
@@ -128,7 +131,7 @@ class Session:
         is_photonic = self._plan.blueprint.is_photonic
         self._group.announce("compiling", f"At cutoff {self._cutoff}." if is_photonic else "")
         rows = self._plan.footprint(self._cutoff, self._seeds).rows
-        self._trainer.build(self._cutoff, rows)
+        self._trainer.build(self._cutoff, rows, self._cores)
         self._player = Player(self._trainer.model, self._stepper, rows)
         for journal in self._group.live:
             journal.status.cutoff = self._cutoff if is_photonic else None
@@ -166,12 +169,12 @@ class Session:
             )
             journal.status.seconds_left = (self._plan.total_updates - self._update) / rate
 
-    def _raise_cutoff(self, kept_norm: float) -> None:
-        steps = self._update * self._config.steps_per_update
-        fell = f"At step {steps:,} and cutoff {self._cutoff}, a seed's kept norm fell to {kept_norm:.4f}"
+    def _raise_cutoff(self, norms: np.ndarray) -> None:
+        steps, kept_norm = self._update * self._config.steps_per_update, float(np.nanmin(norms))
+        fell = f"A seed kept {kept_norm:.4f} of its norm at step {steps:,}, cutoff {self._cutoff}"
         higher = self._plan.higher_cutoff(self._cutoff, kept_norm, self._seeds)
         if len(self._rows) > 1:
-            self._part_from_leaking(higher)
+            self._part_from_leaking(norms < TRUE_NORM, higher)
         if higher is None:
             self._save(self._group.live)
             raise TrainingError(
@@ -185,10 +188,10 @@ class Session:
         self._save(self._group.live)
         self._compile()
 
-    def _part_from_leaking(self, higher: int | None) -> None:
+    def _part_from_leaking(self, leaks: np.ndarray, higher: int | None) -> None:
         """Runs in a call share its cutoff, but one that runs away must not drag the rest along."""
         live = self._group.live
-        leaking = [journal for journal in live if self._trainer.leaking[self._rows[journal]].any()]
+        leaking = [journal for journal in live if leaks[self._rows[journal]].any()]
         others = [journal for journal in live if journal not in leaking]
         if leaking and higher and (higher <= 2 * self._config.circuit.cutoff or not others):
             return
