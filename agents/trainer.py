@@ -39,8 +39,8 @@ class State(NamedTuple):
     normalizer: Normalizer
     norm_boost: Tensor
     """A factor on the weight of −log(kept norm)."""
-    envs: Episodes | tuple[()]
-    """Empty for host environments, which cannot be saved."""
+    envs: Tree
+    """The Episodes under way. Empty for host environments, which cannot be saved."""
 
 
 class Report(NamedTuple):

@@ -30,7 +30,7 @@ class CartPoleStepper:
 
     def step(self, state: Tensor, action: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         gravity, total_mass, pole_mass, half_length, seconds = 9.8, 1.1, 0.1, 0.5, 0.02
-        x, speed, angle, spin = (state[:, row] for row in range(4))
+        speed, angle, spin = (state[:, row] for row in (1, 2, 3))
         force = 20.0 * ops.cast(action, state.dtype) - 10.0
         cos, sin = ops.cos(angle), ops.sin(angle)
         push = (force + pole_mass * half_length * spin * spin * sin) / total_mass

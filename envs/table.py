@@ -18,7 +18,7 @@ class TransitionTable:
 
     def states_reaching(self, ending: np.ndarray) -> np.ndarray:
         """A mask of the states that can get to a transition in the (states, actions) mask."""
-        reaching = ending.any(axis=1)
+        reaching = np.asarray(ending.any(axis=1))
         while True:
             wider = reaching | (reaching[self.next_state] & ~self.terminal).any(axis=1)
             if (wider == reaching).all():

@@ -1,6 +1,7 @@
 """A trained agent, loaded from its run. The engine loads when the agent is first used."""
 
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
 from importlib.util import find_spec
@@ -63,7 +64,7 @@ class Agent:
         self._generator = np.random.default_rng(self.seeds[0])
 
     def probabilities(self, observation: Any, seed: int | None = None) -> np.ndarray:
-        """Of each action, for an observation as the environment gives it, or for a batch of them."""
+        """Of each action, for an observation as the environment gives it, or for a batch."""
         row = self._row(seed)
         observations, is_batch = self._flat(observation)
         if row not in self._deciders:
@@ -94,7 +95,8 @@ class Agent:
         about["actions"] = "sampled" if sample else "likeliest"
         warning = self.run.status.warning
         if result["kept_norm"] is not None and result["kept_norm"] < TRUE_NORM:
-            warning += f" At cutoff {result['cutoff']} these episodes kept only {result['kept_norm']:.3f} of the norm."
+            kept = f"kept only {result['kept_norm']:.3f} of the norm"
+            warning += f" At cutoff {result['cutoff']} these episodes {kept}."
         return about | result | {"warning": warning.strip()}
 
     def _at_true_cutoff(self, attempt: Callable[["Playing"], tuple[Result, float]]) -> Result:
@@ -125,7 +127,7 @@ class Agent:
 
     @cached_property
     def _spaces(self) -> tuple[Any, Any, Flattener]:
-        with make_env(self.plan.config.env) as env:
+        with closing(make_env(self.plan.config.env)) as env:
             return env.observation_space, env.action_space, Flattener(env.observation_space)
 
     def _flat(self, observation: Any) -> tuple[np.ndarray, bool]:

@@ -1,8 +1,6 @@
 """The command line. A command imports what it needs when it runs, so that start-up stays quick."""
 
 import sys
-from pathlib import Path
-from typing import Annotated
 
 import typer
 

@@ -138,10 +138,8 @@ def _outcome(run: Run) -> str:
     if status.is_active:
         watch, stop = command_for("watch", run), command_for("stop", run)
         return f"'{run.name}' trains in the background.\nWatch: {watch}\nStop:  {stop}"
-    lines = [
-        f"'{run.name}' {status.state} at step {status.steps:,} after {format_seconds(status.seconds)}: "
-        f"mean return {format_return(status.mean_return)} over {counted(len(status.seeds), 'seed')}.",
-        status.warning,
-    ]
+    when = f"at step {status.steps:,} after {format_seconds(status.seconds)}"
+    score = f"{format_return(status.mean_return)} over {counted(len(status.seeds), 'seed')}"
+    lines = [f"'{run.name}' {status.state} {when}: mean return {score}.", status.warning]
     verb = "replay" if status.state == "finished" else "resume"
     return "\n".join(filter(None, [*lines, f"To {verb}: {command_for(verb, run)}"]))

@@ -26,7 +26,7 @@ _WHOLE_NUMBERS = ("seed", "episode", "step", "length")
 
 class LogWriter:
     def __init__(self, path: Path, columns: tuple[str, ...], keep_bytes: int = 0) -> None:
-        """Continue the first `keep_bytes` of the log; what follows them is ahead of the checkpoint."""
+        """Continue the first `keep_bytes` of the log; the rest is ahead of the checkpoint."""
         self._path, self._columns = path, columns
         size = path.stat().st_size if path.exists() else 0
         if size < keep_bytes:

@@ -49,7 +49,7 @@ class Views:
 
 
 def save_episodes(path: Path, episodes: list[Episode]) -> None:
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     for index, episode in enumerate(episodes):
         arrays |= prefixed(str(index), vars(episode))
     save_arrays(path, arrays, compress=True)

@@ -64,7 +64,7 @@ class Runs:
 
     @contextmanager
     def creating(self, name: str, plan: Plan) -> Iterator[Run]:
-        """A draft folder to fill. It becomes the run `name` if the block succeeds, else vanishes."""
+        """A draft folder, which becomes the run `name` if the block succeeds, else vanishes."""
         self.check_new_name(name)
         draft = Run(self._scratch_path(), name)
         try:

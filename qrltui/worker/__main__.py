@@ -1,4 +1,4 @@
-"""A detached worker. Arguments: when it was queued, then (lock descriptor, name, path) for each run."""
+"""A detached worker. Arguments: when it was queued, then each run's lock, name and path."""
 
 import os
 import sys

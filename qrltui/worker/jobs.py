@@ -160,11 +160,10 @@ def _signals_stop() -> Iterator[threading.Event]:
         signalled.set()
 
     is_main = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP) if is_main else ()
+    numbers = [signal.SIGINT, signal.SIGTERM] if is_main else []
     # Under nohup the hang-up is ignored, and must stay so.
-    numbers = tuple(
-        n for n in numbers if n != signal.SIGHUP or signal.getsignal(n) != signal.SIG_IGN
-    )
+    if is_main and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        numbers.append(signal.SIGHUP)
     earlier = {number: signal.signal(number, on_signal) for number in numbers}
     try:
         yield signalled

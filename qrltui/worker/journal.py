@@ -62,7 +62,7 @@ class Journal:
     def record(
         self, returns: np.ndarray, lengths: np.ndarray, metrics: Arrays, seconds: float
     ) -> None:
-        """Log K updates that took `seconds`. Returns and lengths are (K, T, S, E), metrics (K, S)."""
+        """Log K updates. Returns and lengths are (K, T, S, E), and metrics (K, S)."""
         status, per_update = self.status, self.plan.config.steps_per_update
         first, began = status.steps, status.seconds
         status.steps += len(returns) * per_update

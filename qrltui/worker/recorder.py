@@ -21,7 +21,7 @@ class Recorder:
         self._journal, self._run, self._task = journal, journal.run, journal.plan.task
         self._seeds = journal.seeds[:RECORDED_SEEDS]
         self._stride = journal.status.total_steps / milestones
-        self._due = journal.status.steps
+        self._due: float = journal.status.steps
         self._tail: Trajectory | None = None
 
     def add(self, trace: Trajectory, player: Player) -> None:

@@ -58,7 +58,9 @@ def test_rewards_after_a_time_limit_do_not_reach_back():
 
 
 def test_minibatches_use_every_sample_once_an_epoch():
-    orders = np.stack([np.random.default_rng(0).permuted(np.tile(np.arange(7), (2, 1)), axis=1)] * 2)
+    orders = np.stack(
+        [np.random.default_rng(0).permuted(np.tile(np.arange(7), (2, 1)), axis=1)] * 2
+    )
     rows, shares = minibatches(engine.to_tensors(orders.astype("int32")), 3, "float32")
     np.testing.assert_allclose(shares.sum(axis=1), 1)
     first_epoch = np.asarray(rows)[:3, 1][shares[:3] > 0]
@@ -77,7 +79,9 @@ class Case:
         self.weights = weights + generator.normal(0, 0.1, weights.shape)
         self.numbers = {k: np.full((2, 1), v) for k, v in plan.config.per_seed_numbers().items()}
         shape = (len(SEEDS), BATCH)
-        self.samples = {name: generator.normal(size=shape) for name in ("advantage", "value", "target")}
+        self.samples = {
+            name: generator.normal(size=shape) for name in ("advantage", "value", "target")
+        }
         self.samples |= {
             "action": generator.integers(plan.task.num_actions, size=shape).astype(float),
             "log_probability": np.log(generator.uniform(0.3, 0.7, shape)),
@@ -163,7 +167,10 @@ def test_distinct_rows_and_split_batches_give_the_plain_gradient():
     pictures = case.table[case.samples["state"][:, 0].astype(int)].transpose(0, 2, 1)
     direct = case.samples | {"state": pictures}
     expected, expected_terms = case.gradient(DirectBatches(BATCH), direct)
-    for gradient, terms in case.gradient(make_batches(3, case.table)), case.gradient(DirectBatches(5), direct):
+    for gradient, terms in (
+        case.gradient(make_batches(3, case.table)),
+        case.gradient(DirectBatches(5), direct),
+    ):
         np.testing.assert_allclose(gradient, expected, atol=1e-10)
         for name, means in terms.items():
             np.testing.assert_allclose(means, expected_terms[name], atol=1e-10)

@@ -66,7 +66,11 @@ def test_controls_are_just_as_large_as_the_hybrid_agent(control, match, layers):
 
 
 def test_parts_share_the_latent_and_keep_their_own_gates():
-    built = blueprint("env.id=qrltui/CuedMaze-v0 autoencoder.latent=7 autoencoder.parts.cue.encoding=RX")
-    parts = {coder.part.name: (coder.settings.type, coder.settings.latent) for coder in built.coders}
+    built = blueprint(
+        "env.id=qrltui/CuedMaze-v0 autoencoder.latent=7 autoencoder.parts.cue.encoding=RX"
+    )
+    parts = {
+        coder.part.name: (coder.settings.type, coder.settings.latent) for coder in built.coders
+    }
     assert parts == {"cue": ("dense", 1), "image": ("conv", 6)}
     assert [gate.name for gate in built.circuit.gates[:7]] == ["RX"] + ["RY"] * 6

@@ -106,8 +106,11 @@ def test_both_engines_train_alike_and_open_each_others_checkpoints(qrltui_proces
     qrltui_process("resume", "both", "--steps", 4096, "--engine", "tensorflow")
     assert without_time(Runs().find("one")) == without_time(Runs().find("both"))
     seen = np.random.default_rng(0).normal(0, 0.1, (100, 4))
-    code = f"import qrltui; print(qrltui.load('one', engine='jax').probabilities({seen.tolist()}).tolist())"
-    np.testing.assert_allclose(json.loads(python(code)), qrltui.load("one").probabilities(seen), atol=1e-9)
+    code = "import qrltui; agent = qrltui.load('one', engine='jax'); "
+    code += f"print(agent.probabilities({seen.tolist()}).tolist())"
+    np.testing.assert_allclose(
+        json.loads(python(code)), qrltui.load("one").probabilities(seen), atol=1e-9
+    )
 
 
 def test_light_commands_import_no_framework(runs_dir):
@@ -136,7 +139,9 @@ print(os.environ["TF_FORCE_GPU_ALLOW_GROWTH"], os.environ["XLA_PYTHON_CLIENT_PRE
 
 
 def test_doctor(qrltui_process):
-    checks = {check["name"]: check for check in json.loads(qrltui_process("doctor", "--json").stdout)}
+    checks = {
+        check["name"]: check for check in json.loads(qrltui_process("doctor", "--json").stdout)
+    }
     assert "compiles and is right" in checks["tensorflow"]["detail"]
 
 

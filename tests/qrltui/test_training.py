@@ -13,7 +13,7 @@ SMALL_MAZE = {"env.layout": "S../#../..T", "env.max_steps": 20, "autoencoder.lat
 
 
 class Probe(gymnasium.Env):
-    """One step pays 1 for matching the bit that is shown. The picture is odd-sized and in colour."""
+    """One step pays for matching the bit that is shown, also as an odd-sized colour picture."""
 
     observation_space = gymnasium.spaces.Dict(
         bit=gymnasium.spaces.Discrete(2),
@@ -59,7 +59,9 @@ def test_cartpole_is_learnt_and_the_agent_plays_gymnasiums_own(cartpole):
 
 def test_episode_log(cartpole):
     log, status = cartpole.episodes(), cartpole.status
-    assert cartpole.episodes_path.read_text().startswith("seed,episode,step,return,length,seconds\n")
+    assert cartpole.episodes_path.read_text().startswith(
+        "seed,episode,step,return,length,seconds\n"
+    )
     assert (np.diff(log["step"]) >= 0).all() and (np.diff(log["seconds"]) >= 0).all()
     np.testing.assert_array_equal(log["return"], log["length"])
     for seed in status.seeds:
