@@ -6,16 +6,15 @@ are inside the builders because each environment holds only its own simulator.
 """
 
 import json
-import os
-import resource
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
+from turns import answer, peak_megabytes
 
 Work = Callable[[], Any]
 SAMPLE_SECONDS = 0.2
@@ -244,28 +243,21 @@ CONTENDERS = {
 }
 
 
-def peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-
-
-def serve(contender: Contender, task: Task) -> None:
-    """Report the first call, then one timing for each line of input."""
-    replies = os.fdopen(os.dup(1), "w", buffering=1)
-    os.dup2(2, 1)  # Whatever a library prints must not pass for a reply.
+def timings(contender: Contender, task: Task) -> Iterator[dict[str, Any]]:
+    """The first call, then one timing after another."""
     work = contender.build(task)
     before, start = peak_megabytes(), time.perf_counter()
     results = work()
     first_call = time.perf_counter() - start
     results = [np.ravel(result).tolist() for result in results]
-    print(json.dumps({"first_call": first_call, "results": results}), file=replies)
-    for _ in sys.stdin:
+    yield {"first_call": first_call, "results": results}
+    while True:
         calls, start = 0, time.perf_counter()
         while (elapsed := time.perf_counter() - start) < SAMPLE_SECONDS:
             work()
             calls += task.loop if contender.compiled else 1
-        reply = {"seconds": elapsed / calls, "megabytes": peak_megabytes() - before}
-        print(json.dumps(reply), file=replies)
+        yield {"seconds": elapsed / calls, "megabytes": peak_megabytes() - before}
 
 
 if __name__ == "__main__":
-    serve(CONTENDERS[sys.argv[1]], Task(**json.loads(sys.argv[2])))
+    answer(timings(CONTENDERS[sys.argv[1]], Task(**json.loads(sys.argv[2]))))

@@ -7,21 +7,15 @@ cores, must agree on the result, and take turns so that a slow spell of the mach
 """
 
 import argparse
-import contextlib
 import json
-import os
-import select
-import signal
 import statistics
-import subprocess
 import sys
-import tempfile
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from circuit_contenders import CONTENDERS, Task
+from turns import confine, install, print_header, print_row, python_with, take_turns
 
 TOLERANCE = 1e-3
 COLUMNS = (
@@ -36,75 +30,19 @@ COLUMNS = (
 )
 
 
-class Worker:
-    """A contender's process. After a failure or a timeout, `problem` says which."""
-
-    def __init__(self, name: str, task: Task, limit: float, log: Any) -> None:
-        self.name, self.limit, self.log, self.problem = name, limit, log, ""
-        self.samples: list[dict[str, float]] = []
-        script = str(Path(__file__).with_name("circuit_contenders.py"))
-        self.process = subprocess.Popen(
-            [*python_for(name), script, name, json.dumps(asdict(task))],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=log,
-            bufsize=0,
-            env={**os.environ, "JAX_TRACEBACK_FILTERING": "off"},
-            start_new_session=True,
-        )
-
-    def receive(self) -> Any:
-        if not select.select([self.process.stdout], [], [], self.limit)[0]:
-            self.problem = f"over {self.limit:g} s"
-        elif line := self.process.stdout.readline():
-            return json.loads(line)
-        else:
-            self.log.seek(0)
-            last_words = self.log.read().strip().rpartition("\n")[2][:100]
-            self.problem = f"failed with status {self.process.wait()}: {last_words}"
-        self.stop()
-        return None
-
-    def sample(self) -> None:
-        if not self.problem:
-            self.process.stdin.write(b"\n")
-            self.samples.append(self.receive())
-
-    def stop(self) -> None:
-        if self.process.poll() is None:
-            os.killpg(self.process.pid, signal.SIGKILL)
-            self.process.wait()
-
-
-def python_for(name: str) -> list[str]:
-    packages = [f"--with={package}" for package in CONTENDERS[name].packages]
-    if not packages:
-        return [sys.executable]
-    version = f"--python={sys.version_info.major}.{sys.version_info.minor}"
-    return ["uv", "run", "--quiet", "--isolated", "--no-project", version, *packages, "python"]
-
-
 def compare(task: Task, names: list[str], repeats: int, limit: float) -> bool:
     """Print a row for each contender, relative to the first. Returns whether all agree."""
-    workers, firsts = [], []
-    with contextlib.ExitStack() as stack:
-        for name in names:
-            workers.append(
-                Worker(name, task, limit, stack.enter_context(tempfile.TemporaryFile("w+")))
-            )
-            stack.callback(workers[-1].stop)
-            firsts.append(workers[-1].receive())
-        for _ in range(repeats):
-            for worker in workers:
-                worker.sample()
-
+    script, work = str(Path(__file__).with_name("circuit_contenders.py")), json.dumps(asdict(task))
+    commands = {
+        name: [*python_with(CONTENDERS[name].packages), script, name, work] for name in names
+    }
     baseline, agree = None, True
-    for worker, first in zip(workers, firsts, strict=True):
+    for worker in take_turns(commands, repeats, limit):
         if worker.problem:
             print_row(describe(task), worker.name, worker.problem, *[""] * 5)
             continue
         times = [1000 * sample["seconds"] for sample in worker.samples]
-        median = statistics.median(times)
+        first, median = worker.first, statistics.median(times)
         baseline = baseline or (median, first["results"])
         error = max(map(relative_difference, first["results"], baseline[1]))
         agree &= error < TOLERANCE
@@ -131,10 +69,6 @@ def describe(task: Task) -> str:
     return f"{size}, {task.layers} layers, batch {task.batch}, {work}"
 
 
-def print_row(*cells: str) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
-
-
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
@@ -159,7 +93,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     options = parse_arguments()
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: options.cores])
+    cores = confine(options.cores)
     tasks = [
         Task(qubits, layers, 0, batch, True, options.loop)
         for qubits in options.qubits
@@ -171,13 +105,9 @@ def main() -> int:
         for gradient in (False, True)
     ]
     for name in options.only:
-        # Installing must not count toward a time limit.
-        subprocess.run([*python_for(name), "-c", ""], check=True)
-    print(
-        f"Cores: {len(os.sched_getaffinity(0))}. Evaluations in a compiled call: {options.loop}.\n"
-    )
-    print_row(*COLUMNS)
-    print_row(*["---"] * len(COLUMNS))
+        install(CONTENDERS[name].packages)
+    print(f"Cores: {cores}. Evaluations in a compiled call: {options.loop}.\n")
+    print_header(COLUMNS)
     agree = True
     for task in tasks:
         names = [name for name in options.only if CONTENDERS[name].accepts(task)]
