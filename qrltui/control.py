@@ -5,7 +5,6 @@ never looks interrupted in between.
 """
 
 import subprocess
-import sys
 import threading
 import time
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from .config import Choices, validate
 from .envs.errors import InputError
 from .envs.task import resolve_env
 from .plan import Plan, check_machine
+from .processes import module_command
 from .store.files import load_arrays, under
 from .store.run import CONFIG, Run
 from .store.runs import Runs
@@ -31,8 +31,12 @@ def env_stem(plan: Plan) -> str:
     return plan.config.env.id.split(":")[-1].split("/")[-1].rsplit("-v", 1)[0].lower()
 
 
+def agent_stem(plan: Plan) -> str:
+    return f"{env_stem(plan)}-{plan.config.circuit.backend}"
+
+
 def default_name(runs: Runs, plan: Plan) -> str:
-    return runs.free_name(f"{env_stem(plan)}-{plan.config.circuit.backend}")
+    return runs.free_name(agent_stem(plan))
 
 
 def autoencoder_file(plan: Plan) -> str:
@@ -109,8 +113,7 @@ def _resumed_plan(run: Run, changes: Choices) -> Plan:
 def detach(*jobs: Job) -> None:
     """Hand the jobs to one worker that outlives this process and its terminal."""
     descriptors = [job.lock.fileno() for job in jobs]
-    # -P keeps a user's own files, such as a random.py, from shadowing what the worker imports.
-    command = [sys.executable, "-P", "-m", "qrltui.worker", str(time.time_ns())]
+    command = module_command("qrltui.worker", str(time.time_ns()))
     for job in jobs:
         command += [str(job.lock.fileno()), job.run.name, str(job.run.path)]
     with jobs[0].run.log_path.open("ab") as log:

@@ -143,6 +143,12 @@ def arguments(source: str | None, overrides: Choices) -> list[str]:
     """The words of a command line that stand for `combine(source, overrides)`."""
     words = [source] if source else []
     for key, value in overrides.items():
-        text = format_value(value)
-        words += [FLAGS[key], text] if key in FLAGS else ["--set", f"{key}={text}"]
+        words += [FLAGS[key], format_value(value)] if key in FLAGS else assignments({key: value})
     return words
+
+
+def assignments(overrides: Choices) -> list[str]:
+    """`overrides` all through --set, for a command that lacks some of the flags."""
+    return [
+        w for key, value in overrides.items() for w in ("--set", f"{key}={format_value(value)}")
+    ]

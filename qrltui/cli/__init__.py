@@ -5,6 +5,7 @@ import sys
 import typer
 
 from ..envs.errors import InputError, TrainingError
+from .bench import bench
 from .common import err, say
 from .compare import compare
 from .doctor import doctor
@@ -44,6 +45,7 @@ app.command()(presets)
 app.command()(settings)
 app.command()(pretrain)
 app.command()(doctor)
+app.command()(bench)
 app.command()(compare)
 app.command("import")(import_folder)
 app.command()(sweep)

@@ -1,19 +1,35 @@
 """Options and output that the commands share."""
 
 import json
+import os
+import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TextIO
 
 import typer
 from rich.console import Console
 from rich.table import Table
+
+INTERRUPTED = 130
+_json_output: TextIO | None = None
+
+
+def _reserve_output(wants_json: bool) -> bool:
+    """From here on, all that a user's environment or a C library prints goes to standard error."""
+    global _json_output
+    # The change lasts until the process ends, so a caller that captures the output is spared.
+    if wants_json and sys.stdout is sys.__stdout__ and not _json_output:
+        _json_output = os.fdopen(os.dup(1), "w", encoding="utf-8")
+        os.dup2(2, 1)
+    return wants_json
+
 
 RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run's name or path.")]
 RunsDir = Annotated[
     Path | None,
     typer.Option("--runs-dir", envvar="QRLTUI_RUNS", help="Where runs live. Default: ./runs."),
 ]
-Json = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+Json = Annotated[bool, typer.Option("--json", help="Print only JSON.", callback=_reserve_output)]
 Engine = Annotated[str | None, typer.Option(help="tensorflow or jax.")]
 Device = Annotated[str | None, typer.Option(help="auto, cpu or gpu.")]
 Best = Annotated[bool, typer.Option("--best", help="Use the best checkpoint, not the latest.")]
@@ -32,7 +48,12 @@ def say(text: str, style: str = "", console: Console = out) -> None:
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value, indent=2, allow_nan=False))
+    print_data(json.dumps(value, indent=2, allow_nan=False) + "\n")
+
+
+def print_data(text: str) -> None:
+    """For another program to read."""
+    print(text, end="", file=_json_output, flush=True)
 
 
 def plain_table(*headers: str, numeric: tuple[str, ...] = ()) -> Table:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from .common import Json, RunsDir, err, out, say
+from .common import Json, RunsDir, err, out, print_data, say
 
 if TYPE_CHECKING:
     from ..analysis.comparison import Comparison
@@ -69,7 +69,7 @@ def compare(
         check_destination(path, force)
     result = comparison.compare(load_curves(sources, Runs(runs_dir)), recipe)
     if as_json or table_format != "text":
-        print(FORMATS["json" if as_json else table_format](result), end="")
+        print_data(FORMATS["json" if as_json else table_format](result))
     else:
         print_comparison(result, chart, axis)
     for path in outputs or []:

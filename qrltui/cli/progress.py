@@ -38,7 +38,8 @@ def showing_progress(console: Console, runs: list[Run]) -> Iterator[Watcher]:
     tally = _Tally(runs)
 
     def news(run: Run, status: Status) -> list[str]:
-        device = [f"Training on {status.device} with {status.engine}."] if status.device else []
+        where = f"Training on {status.device} with {status.engine}. {status.device_reason}"
+        device = [where.strip()] if status.device else []
         lines = [line for line in device + status.notes if (run, line) not in said]
         said.update((other, line) for line in lines for other in runs)
         return lines

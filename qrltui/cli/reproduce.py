@@ -8,6 +8,7 @@ import typer
 from ..envs.errors import TrainingError
 from ..text import counted, format_return, format_seconds
 from .common import (
+    INTERRUPTED,
     Device,
     Engine,
     Json,
@@ -122,7 +123,7 @@ def _wait(study: "Reproduction") -> None:
         while any(run.is_busy for run in study.started):
             time.sleep(_POLL_SECONDS)
         say(f"Stopped. {_AGAIN}", console=err)
-        raise typer.Exit(130) from None
+        raise typer.Exit(INTERRUPTED) from None
     if ended := [variant.run for variant in study.unfinished if variant.run]:
         causes = [f"'{run.name}' {run.status.state}. {run.status.message}".strip() for run in ended]
         raise TrainingError("\n".join([*causes, _AGAIN]))

@@ -92,7 +92,7 @@ def _status_table(run: Run, status: Status) -> Table:
     if status.kept_norm is not None:
         table.add_row("kept norm", f"{status.kept_norm:.4f} for the lowest seed")
     if status.device:
-        table.add_row("device", f"{status.device}, {status.engine}")
+        table.add_row("device", f"{status.device}, {status.engine}. {status.device_reason}".strip())
     return table
 
 

@@ -14,10 +14,10 @@ from ..store.run import Run
 from ..store.runs import Runs
 from ..worker.jobs import GROUPS_PER_PROCESS
 from . import flags
-from .common import Json, RunsDir, err, out, print_json, say
+from .common import INTERRUPTED, Json, RunsDir, err, out, print_json, say
 from .progress import showing_progress
 from .terminal import Ascii
-from .training import INTERRUPTED, check_gpu, train_jobs
+from .training import check_gpu, train_jobs
 
 if TYPE_CHECKING:
     from ..sweeps.sweep import Sweep

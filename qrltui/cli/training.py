@@ -15,11 +15,9 @@ from ..store.runs import Runs
 from ..text import counted, format_return, format_seconds
 from ..worker.jobs import work
 from . import flags
-from .common import Json, RunArgument, RunsDir, err, out, print_json, print_table, say
+from .common import INTERRUPTED, Json, RunArgument, RunsDir, err, out, print_json, print_table, say
 from .progress import showing_progress
 from .show import plan_table, run_summary
-
-INTERRUPTED = 130
 
 
 def train(

@@ -15,6 +15,7 @@ from ..envs.errors import InputError
 from ..store.run import Run
 from ..store.runs import Runs
 from . import themes
+from .benching import ask_to_bench
 from .builder import BuilderScreen
 from .commands import CommandDialog
 from .dialogs import Prompt
@@ -45,6 +46,7 @@ class Workbench(App[None], inherit_bindings=False):
         key("P", "paper", "Paper", "Run the paper's experiments", show=False),
         key("I", "import", "Import", "Import an experiment of the paper's authors", show=False),
         key("D", "command('doctor')", "Doctor", "Check the engines and devices", show=False),
+        key("B", "bench", "Bench", "Time training on each engine and device", show=False),
         key("T", "toggle_theme", "Theme", "Switch between dark and light", show=False),
         key("q", "quit", "Quit", "Close the workbench; training goes on"),
         Binding("ctrl+q,ctrl+c", "quit", show=False, priority=True),
@@ -123,6 +125,9 @@ class Workbench(App[None], inherit_bindings=False):
 
     def action_import(self) -> None:
         ask_to_import(self)
+
+    def action_bench(self) -> None:
+        ask_to_bench(self, self._draft)
 
     def action_help(self) -> None:
         if isinstance(self.screen, Page):

@@ -3,13 +3,13 @@
 import asyncio
 import os
 import shlex
-import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from rich.text import Text
 
 from ..drawing.look import wrapped
+from ..processes import module_command
 from ..store.runs import Runs
 from .dialogs import Reader
 
@@ -20,9 +20,8 @@ async def run_command(
     arguments: Sequence[str], runs: Runs, on_line: Callable[[str], None], width: int = 80
 ) -> int:
     """Run `qrltui ARGUMENTS` and return its exit status. Cancelling this ends the process."""
-    # -P keeps a user's own files, such as a random.py, from shadowing what the command imports.
     process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-P", "-u", "-m", "qrltui", *arguments),
+        *module_command("qrltui", *arguments),
         stdin=asyncio.subprocess.DEVNULL,
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.STDOUT,

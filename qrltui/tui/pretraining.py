@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from ..config import format_value
 from ..control import autoencoder_file
 from ..envs.errors import InputError
+from ..sources import assignments
 from ..store.autoencoders import KEY, check_new_file
 from .commands import CommandDialog
 from .dialogs import Choice, Menu, Prompt
@@ -27,7 +27,8 @@ def ask_to_pretrain(page: Page, draft: Draft, on_change: Callable[[], None]) -> 
 
     def run(path: Path | None) -> None:
         if path:
-            dialog = CommandDialog(_arguments(draft, path), draft.runs)
+            words = ["pretrain", *filter(None, [draft.source]), f"--out={path}"]
+            dialog = CommandDialog(words + assignments(draft.overrides), draft.runs)
             page.app.push_screen(dialog, lambda _: offer(path))
 
     def offer(path: Path) -> None:
@@ -54,11 +55,3 @@ def _new_file(text: str) -> Path:
     path = Path(text.strip()).expanduser()
     check_new_file(path)
     return path
-
-
-def _arguments(draft: Draft, path: Path) -> list[str]:
-    """All through --set, because `pretrain` lacks the flags that are about the circuit."""
-    words = ["pretrain", *([draft.source] if draft.source else []), f"--out={path}"]
-    for key, value in draft.overrides.items():
-        words += ["--set", f"{key}={format_value(value)}"]
-    return words

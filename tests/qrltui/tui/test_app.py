@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from qrltui.tui import themes
+from qrltui.tui.app import Workbench
 
 # From the list of runs, through every screen and tab and back.
 TOUR = [
@@ -138,3 +139,16 @@ print(*{{name.partition(".")[0] for name in sys.modules}})
     loaded = set(result.stdout.split())
     assert "textual" in loaded, result.stderr
     assert not loaded & {"tensorflow", "keras", "jax", "torch", "pennylane", "piquasso"}
+
+
+async def test_bench_offers_the_builders_agent(open_app, monkeypatch):
+    lines = []
+    monkeypatch.setattr(Workbench, "action_command", lambda _, *words: lines.append(words))
+    async with open_app() as user:
+        await user.press("B")
+        await user.sees("The quick set", "maze-qumode", without="builder's")
+        await user.press("enter", "n")
+        user.screen.draft.set("circuit.layers", "5")
+        await user.press("B", "down", "enter")
+        await user.until(lambda: len(lines) == 2)
+    assert lines == [("bench",), ("bench", "cartpole-qubit", "--set", "circuit.layers=5")]

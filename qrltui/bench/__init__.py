@@ -1,0 +1,1 @@
+"""Timing training on this machine's engines and devices."""
