@@ -13,7 +13,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 
@@ -72,14 +72,23 @@ def take_turns(commands: dict[str, list[str]], repeats: int, limit: float) -> li
     return workers
 
 
-def answer(replies: Iterator[dict[str, Any]]) -> None:
-    """The worker's side: the first reply at once, then one for each line of input."""
+def open_channel() -> Callable[[dict[str, Any]], None]:
+    """The worker's side: a function that sends a reply and then waits for the next turn."""
     channel = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # Whatever a library prints must not pass for a reply.
-    for reply in replies:
+
+    def send(reply: dict[str, Any]) -> None:
         print(json.dumps(reply), file=channel)
         if not sys.stdin.readline():
-            return
+            sys.exit()
+
+    return send
+
+
+def answer(replies: Iterator[dict[str, Any]]) -> None:
+    send = open_channel()
+    for reply in replies:
+        send(reply)
 
 
 def python_with(packages: Sequence[str]) -> list[str]:
