@@ -1,10 +1,10 @@
 """Running our own modules in processes of their own, each free to load an engine."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 
 def module_command(module: str, *arguments: str) -> list[str]:
@@ -13,8 +13,11 @@ def module_command(module: str, *arguments: str) -> list[str]:
 
 
 @contextmanager
-def child(module: str, *arguments: str, **options: Any) -> Iterator[subprocess.Popen[str]]:
-    """A process with piped output, which is gone when the block ends, however it ends."""
+def child(module: str, *arguments: str, **variables: str) -> Iterator[subprocess.Popen[str]]:
+    """A process with piped output, which is gone when the block ends, however it ends.
+
+    It tests this machine, so it really compiles, and leaves the compile cache alone.
+    """
     with subprocess.Popen(
         module_command(module, *arguments),
         stdin=subprocess.DEVNULL,
@@ -22,7 +25,7 @@ def child(module: str, *arguments: str, **options: Any) -> Iterator[subprocess.P
         stderr=subprocess.PIPE,
         text=True,
         errors="replace",
-        **options,
+        env=os.environ | {"QRLTUI_CACHE": "off"} | variables,
     ) as process:
         try:
             yield process

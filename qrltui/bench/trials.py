@@ -1,7 +1,6 @@
 """One agent on one engine and device, timed in a fresh process and a folder that then goes."""
 
 import json
-import os
 import statistics
 import time
 from dataclasses import asdict, dataclass, field
@@ -49,7 +48,7 @@ def run_trial(choices: Choices, engine: str, device: str, repeats: int, seconds:
         (folder / sampling.CONFIG).write_text(config, encoding="utf-8")
         arguments, began = (name, str(repeats), str(seconds)), time.time()
         # A process that is killed cannot clear away its own temporary files.
-        with child(sampling.__name__, *arguments, env=os.environ | {"TMPDIR": name}) as process:
+        with child(sampling.__name__, *arguments, TMPDIR=name) as process:
             errors = process.communicate()[1]
         if process.returncode:
             return Trial(engine, device, last_words(errors, process.returncode))
