@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
+import numpy as np
+
 from ..envs.errors import InputError
 from ..text import counted
 from .curves import Curves, list_seeds
@@ -206,11 +208,18 @@ def _score(curves: Curves, recipe: Recipe, scale: Scale, points: int) -> Score:
     return Score(
         curves,
         seeds,
-        bootstrap_curves(means, lambda mean: aulc(mean, scale)) if points else None,
+        _aulc_of_mean(means, scale) if points else None,
         bootstrap([seed.final_return for seed in seeds], interquartile_mean),
         bootstrap([seed.episodes_to_threshold for seed in seeds], median),
         bootstrap(steps, median) if steps else None,
     )
+
+
+def _aulc_of_mean(means: np.ndarray, scale: Scale) -> Estimate:
+    if scale.floor <= means.min() and means.max() <= scale.optimum:
+        # With nothing clipped it is the mean of the seeds' own, which is far quicker to resample.
+        return bootstrap(aulc(means, scale))
+    return bootstrap_curves(means, lambda mean: aulc(mean, scale))
 
 
 def _cautions(runs: Sequence[Curves], recipe: Recipe, index: int | None) -> Iterator[str]:

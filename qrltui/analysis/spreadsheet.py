@@ -7,6 +7,7 @@ import math
 import re
 import zlib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -35,6 +36,13 @@ class Sheet:
 
     def numbers(self, column: str) -> np.ndarray:
         cells = self.cells[column]
+        # What a program wrote needs none of the care below, and may have millions of rows.
+        with suppress(ValueError):
+            values = np.fromiter(map(float, cells), float, len(cells))
+            if np.isfinite(values).all() and (
+                "." not in "".join(cells) or self._decimal_mark == "."
+            ):
+                return values
         parsed = {cell: self._parse(column, cell) for cell in dict.fromkeys(cells)}
         return np.array([parsed[cell] for cell in cells], float)
 
@@ -76,7 +84,8 @@ class Sheet:
     def _decimal_mark(self) -> str | None:
         """What the first number that can be read only one way shows, or else the delimiter."""
         has_comma = False
-        for text in (_plain(cell) for cells in self.cells.values() for cell in cells):
+        marked = (c for cells in self.cells.values() for c in cells if "." in c or "," in c)
+        for text in map(_plain, marked):
             if _NUMBER_WITH_MARKS.fullmatch(text):
                 marks = re.findall("[.,]", text)
                 if not _AMBIGUOUS.fullmatch(text):
@@ -104,27 +113,35 @@ def parse_sheet(path: Path, text: str, columns: Mapping[str, Sequence[str]]) -> 
     The header is the line that names the first column and the most others. Whatever stands above
     it is a title.
     """
-    lines = io.StringIO(text, newline=None).readlines()
     try:
-        start, delimiter, header = _find_header(path, lines, columns)
-        reader = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
-        numbered = [(start + 1 + reader.line_num, row) for row in reader]
+        return _sheet(path, io.StringIO(text, newline=None).readlines(), columns)
     except csv.Error as error:
         raise InputError(f"{path} is not a CSV file ({error}). Save it as CSV.") from None
-    # Files that were joined end to end repeat their header.
-    rows = {line: row for line, row in numbered if "".join(row).strip() and row != header}
+
+
+def _sheet(path: Path, lines: list[str], columns: Mapping[str, Sequence[str]]) -> Sheet:
+    start, delimiter, header = _find_header(path, lines, columns)
     places = _places(header, columns)
     if twice := [n for n, i in places.items() if _headings(header).count(_headings(header)[i]) > 1]:
         raise InputError(f"{path}, line {start + 1}: there are two {twice[0]} columns. Keep one.")
-    least = max(places.values()) + 1
-    for line, row in rows.items():
-        if len(row) < least or "".join(row[len(header) :]).strip():
+    least, most = max(places.values()) + 1, len(header)
+    reader = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
+    # One flat list, because a list for each row would keep the garbage collector busy.
+    flat: list[str] = []
+    numbers = []
+    for row in reader:
+        # Files that were joined end to end repeat their header.
+        if row == header or not "".join(row).strip():
+            continue
+        numbers.append(start + 1 + reader.line_num)
+        if len(row) < least or (len(row) > most and "".join(row[most:]).strip()):
             raise InputError(
-                f"{path}, line {line}: it has {len(row)} cells and the header has {len(header)}. "
+                f"{path}, line {numbers[-1]}: it has {len(row)} cells and the header has {most}. "
                 "Correct or remove that row; numbers with decimal commas need quotes or semicolons."
             )
-    cells = {name: [row[place].strip() for row in rows.values()] for name, place in places.items()}
-    return Sheet(path, delimiter, cells, list(rows))
+        flat += row[:least]
+    cells = {name: list(map(str.strip, flat[place::least])) for name, place in places.items()}
+    return Sheet(path, delimiter, cells, numbers)
 
 
 def _find_header(

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -69,11 +70,13 @@ def probability_of_beating(first: ArrayLike, second: ArrayLike) -> Estimate:
     return _estimate(float(wins.mean()), resampled, min(rows, columns))
 
 
+@lru_cache(maxsize=4)
 def _draws(seeds: int, stream: int = 0) -> np.ndarray:
     """(RESAMPLES, seeds) indices, drawn with replacement."""
     return np.random.default_rng(stream).integers(seeds, size=(RESAMPLES, seeds))
 
 
+@lru_cache(maxsize=4)
 def _shares(seeds: int, stream: int = 0) -> np.ndarray:
     """(RESAMPLES, seeds): each seed's share of each resample."""
     places = _draws(seeds, stream) + seeds * np.arange(RESAMPLES)[:, None]
