@@ -1,5 +1,6 @@
 """Where choices come from: a preset or a file, then flags, then `--set`."""
 
+import os
 import shlex
 from dataclasses import dataclass
 from functools import cache
@@ -11,6 +12,7 @@ from .envs.errors import InputError, did_you_mean
 from .envs.layout import is_grid
 from .envs.task import plain_id
 from .store.autoencoders import is_shape_setting
+from .store.files import typed_path
 
 PRESET_FOLDER = Path(__file__).parent / "presets"
 
@@ -68,19 +70,29 @@ def read_preset(path: Path) -> Choices:
 
 
 def load_source(source: str | Path) -> Choices:
-    """The choices of a preset or a TOML file."""
+    """The choices of a preset, a TOML file or a run's folder."""
     if isinstance(source, str) and source in presets():
         return dict(presets()[source].choices)
-    path = Path(source).expanduser()
-    if not path.is_file() and path.suffix != ".toml":
+    path = typed_path(source)
+    # Path.is_file raises if the name is too long.
+    if os.path.isfile(path / "config.toml"):  # noqa: PTH113
+        path /= "config.toml"
+    if not os.path.isfile(path) and path.suffix != ".toml":  # noqa: PTH113
         raise InputError(
             f"there is no preset or file '{source}'.{did_you_mean(str(source), presets())} "
             "`qrltui presets` lists the presets."
         )
     choices = read_toml(path)
     choices.pop("description", None)
+    if not choices:
+        raise InputError(f"{path} holds no settings. `qrltui settings` lists those that it can.")
+    base = choices.pop("extends", None)
+    if base not in (None, *presets()):
+        hint = did_you_mean(str(base), presets())
+        raise InputError(f"there is no preset {base!r}.{hint}", f"{path}, extends")
     # A file's paths are relative to the file.
-    return {key: anchored(key, value, path.absolute().parent) for key, value in choices.items()}
+    own = {key: anchored(key, value, path.absolute().parent) for key, value in choices.items()}
+    return combine(base, own) if base else own
 
 
 def anchored(key: str, value: Any, folder: Path) -> Any:
@@ -88,7 +100,7 @@ def anchored(key: str, value: Any, folder: Path) -> Any:
     is_path = key in ("env.layout", "env.module_folder", "autoencoder.pretrained")
     if is_path and value and isinstance(value, str):
         is_path = not (key == "env.layout" and is_grid(value))
-        return str(folder / Path(value).expanduser()) if is_path else value
+        return str(folder / typed_path(value)) if is_path else value
     return value
 
 

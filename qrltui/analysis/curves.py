@@ -1,5 +1,6 @@
 """Learning curves from runs and from CSV files."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -10,6 +11,7 @@ import numpy as np
 
 from ..envs.errors import InputError
 from ..envs.task import CARTPOLES, MAZES
+from ..store.files import typed_path
 from ..store.run import Run
 from ..store.runs import Runs
 from .measures import SeedCurve
@@ -51,11 +53,11 @@ def run_curves(run: Run) -> Curves:
     With `run.episodes`, seeds play on until the last has that many; the surplus is left out.
     """
     plan, status, log = run.plan, run.status, run.episodes()
-    numbers = sorted({*(seed.seed for seed in status.seeds), *np.unique(log["seed"]).astype(int)})
+    rows_of = {seed.seed: np.empty(0, int) for seed in status.seeds} | _rows_by_seed(log["seed"])
     seeds = []
-    for number in numbers:
-        own = np.flatnonzero(log["seed"] == number)[: plan.config.run.episodes or None]
-        seeds.append(SeedCurve(int(number), log["return"][own], log["step"][own]))
+    for number in sorted(rows_of):
+        own = rows_of[number][: plan.config.run.episodes or None]
+        seeds.append(SeedCurve(number, log["return"][own], log["step"][own]))
     env = plan.config.env.id
     notes = () if status.state == "finished" else (f"It is {status.state}, not finished.",)
     best = plan.task.best_return
@@ -73,8 +75,7 @@ def csv_curves(path: Path) -> Curves:
     seed_of_row = whole.get("seed", np.zeros(len(returns), int))
     position = whole.get("episode", whole.get("step", np.arange(len(returns))))
     seeds, notes = [], set() if "seed" in whole else {"It has no seed column: read as one seed."}
-    for number in np.unique(seed_of_row):
-        rows = np.flatnonzero(seed_of_row == number)
+    for number, rows in _rows_by_seed(seed_of_row).items():
         rows = rows[np.argsort(position[rows], kind="stable")]
         gaps = np.diff(position[rows]) if "episode" in whole else np.ones(1)
         for row in rows[1:][np.flatnonzero(gaps == 0)[:1]]:
@@ -86,9 +87,16 @@ def csv_curves(path: Path) -> Curves:
             notes.add("Its episode numbers have gaps: each row counts as one episode.")
         steps = np.cumsum(whole["length"][rows]) if "length" in whole else None
         steps = whole["step"][rows] if "step" in whole else steps
-        seeds.append(SeedCurve(int(number), returns[rows], steps))
+        seeds.append(SeedCurve(number, returns[rows], steps))
     name = re.sub(r"(\.(csv|tsv|txt))?(\.gz)?$", "", path.name, flags=re.IGNORECASE)
     return Curves(name, tuple(seeds), notes=tuple(sorted(notes)))
+
+
+def _rows_by_seed(seed_of_row: np.ndarray) -> dict[int, np.ndarray]:
+    """One sort, since a search for each seed is slow with thousands of them."""
+    order = np.argsort(seed_of_row, kind="stable")
+    numbers, starts = np.unique(seed_of_row[order], return_index=True)
+    return dict(zip(map(int, numbers), np.split(order, starts)[1:], strict=True))
 
 
 def load_curves(references: Sequence[str], runs: Runs) -> list[Curves]:
@@ -99,25 +107,16 @@ def load_curves(references: Sequence[str], runs: Runs) -> list[Curves]:
 
 
 def _load(reference: str, runs: Runs) -> list[Curves]:
-    path = Path(reference).expanduser()
-    if path.is_file():
+    path = typed_path(reference)
+    if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises if the name is too long.)
         return [csv_curves(path)]
     try:
-        return [run_curves(run) for run in _find_runs(reference, runs)]
+        return [run_curves(run) for run in runs.find_all(reference)]
     except InputError:
         if picked := _PICKED_SEEDS.fullmatch(reference):
             return [_pick(curves, picked[2]) for curves in _load(picked[1], runs)]
         if path.suffix.lower() in (".csv", ".gz"):
             raise InputError(f"there is no file {path}. Check its path.") from None
-        raise
-
-
-def _find_runs(reference: str, runs: Runs) -> list[Run]:
-    try:
-        return [runs.find(reference)]
-    except InputError:
-        if group := [run for run in runs if run.name.startswith(f"{reference.rstrip('/')}/")]:
-            return group
         raise
 
 

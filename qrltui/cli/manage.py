@@ -60,7 +60,7 @@ def overlay(
     from ..drawing.status import remarks_of
     from ..store.runs import Runs
 
-    runs = {run.name: run for run in map(Runs(runs_dir).find, names)}
+    runs = {run.name: run for name in names for run in Runs(runs_dir).find_all(name)}
     configs = {name: run.config for name, run in runs.items()}
     remarks = remarks_of(runs.values())
     if as_json:

@@ -13,6 +13,7 @@ from ..control import autoencoder_file
 from ..envs.errors import InputError
 from ..plan import Plan, make_plan
 from ..store.autoencoders import KEY, check_new_file
+from ..store.files import typed_path
 from . import flags
 from .common import Json, err, plain_table, print_json, print_table, say
 
@@ -36,7 +37,7 @@ def pretrain(
 ) -> None:
     """Pretrain an autoencoder on a random policy's observations, one for each seed."""
     plan = _plan(({"pretrain.schedule": schedule} if schedule else {}), flags.chosen(context))
-    path = (out or Path(autoencoder_file(plan))).expanduser()
+    path = typed_path(out or autoencoder_file(plan))
     check_new_file(path, "--out")
     claim_one_device(plan.config.run.device)
     choose_engine(plan.config.run.engine)

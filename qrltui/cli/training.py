@@ -8,7 +8,7 @@ import typer
 from .. import control
 from ..agents.startup import choose_engine, claim_one_device
 from ..control import Job
-from ..envs.errors import TrainingError
+from ..envs.errors import InputError, TrainingError
 from ..plan import Plan, make_plan
 from ..store.run import Run
 from ..store.runs import Runs
@@ -17,7 +17,7 @@ from ..worker.jobs import work
 from . import flags
 from .common import INTERRUPTED, Json, RunArgument, RunsDir, err, out, print_json, print_table, say
 from .progress import showing_progress
-from .show import plan_table, run_summary
+from .show import plan_table, run_summary, status_summary
 
 
 def train(
@@ -75,15 +75,36 @@ def resume(
     _see_through(control.resumed_job(found, changes), detach, json)
 
 
-def stop(run: RunArgument, runs_dir: RunsDir = None, json: Json = False) -> None:
-    """Stop a run that is training, and wait until it has saved."""
-    found = Runs(runs_dir).find(run)
+def stop(
+    name: Annotated[str, typer.Argument(metavar="RUN", help="A run, or a group such as a sweep.")],
+    runs_dir: RunsDir = None,
+    json: Json = False,
+) -> None:
+    """Stop a run or a group of runs, and wait until all is saved."""
+    runs = Runs(runs_dir)
+    if members := runs.group(name):
+        _stop_group(name, members, json)
+        return
+    found = runs.find(name)
     control.request_stop(found)
     control.wait_until_idle(found)
     if json:
         print_json(run_summary(found))
     else:
         say(_outcome(found))
+
+
+def _stop_group(name: str, members: list[Run], json: bool) -> None:
+    from ..groups import stop_all
+
+    if not (stopped := stop_all(members)):
+        raise InputError(f"no run of '{name}' is training.")
+    for run in stopped:
+        control.wait_until_idle(run)
+    if json:
+        print_json(list(map(status_summary, stopped)))
+    else:
+        say(f"Stopped {counted(len(stopped), 'run')} of '{name}'. To go on, repeat its command.")
 
 
 def check_gpu(plan: Plan) -> None:
@@ -126,7 +147,7 @@ def _see_through(job: Job, detach: bool, json: bool) -> None:
     if json:
         print_json(run_summary(run))
     if run.status.state == "failed":
-        raise TrainingError(f"'{run.name}' failed. {run.status.message}")
+        raise TrainingError(_outcome(run))
     if not json:
         say(_outcome(run))
 
@@ -136,6 +157,8 @@ def _outcome(run: Run) -> str:
     if status.is_active:
         watch, stop = command_for("watch", run), command_for("stop", run)
         return f"'{run.name}' trains in the background.\nWatch: {watch}\nStop:  {stop}"
+    if status.state == "failed":
+        return f"'{run.name}' failed. {status.message}"
     when = f"at step {status.steps:,} after {format_seconds(status.seconds)}"
     score = f"{format_return(status.mean_return)} over {counted(len(status.seeds), 'seed')}"
     lines = [f"'{run.name}' {status.state} {when}: mean return {score}.", status.warning]

@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
@@ -16,8 +17,15 @@ Light = Annotated[bool, typer.Option("--light", envvar="QRLTUI_LIGHT", help="Use
 
 
 def workbench(
-    context: typer.Context, runs_dir: RunsDir = None, ascii: Ascii = False, light: Light = False
+    context: typer.Context,
+    runs_dir: RunsDir = None,
+    ascii: Ascii = False,
+    light: Light = False,
+    show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
+    if show_version:
+        print(f"qrltui {version('qrltui')}")
+        raise typer.Exit
     if context.invoked_subcommand:
         # Options before a command reach it as they would from the environment.
         given = {"QRLTUI_RUNS": runs_dir, "QRLTUI_ASCII": ascii, "QRLTUI_LIGHT": light}

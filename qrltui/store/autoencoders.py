@@ -10,7 +10,7 @@ from ..agents.blueprint import Blueprint, group_of
 from ..agents.normalizer import Normalizer
 from ..config import FORMAT, Choices, flatten, format_value
 from ..envs.errors import InputError
-from .files import Arrays, load_arrays, prefixed, save_arrays
+from .files import Arrays, load_arrays, prefixed, save_arrays, typed_path
 
 KEY = "autoencoder.pretrained"
 # These say how a run uses an autoencoder. All its other settings make it what it is.
@@ -60,7 +60,7 @@ def with_shape_of_pretrained(choices: Choices) -> Choices:
     path = choices.get(KEY)
     if not path or not isinstance(path, str):
         return choices
-    path = str(Path(path).expanduser().absolute())
+    path = str(typed_path(path).absolute())
     return _about(path)["shape"] | choices | {KEY: path}
 
 

@@ -17,6 +17,11 @@ from ..envs.errors import InputError
 Arrays = dict[str, np.ndarray]
 
 
+def typed_path(text: str | Path) -> Path:
+    """With ~ as the home folder. Unlike Path.expanduser, it takes ~name for no user as it is."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
 @contextmanager
 def replacing(path: Path, durable: bool = False) -> Iterator[IO[bytes]]:
     """Write a file that takes the place of `path` only once it is whole.

@@ -11,6 +11,8 @@ from uuid import uuid4
 
 from ..envs.errors import InputError, did_you_mean
 from ..plan import Plan
+from ..text import counted
+from .files import typed_path
 from .run import CONFIG, STATUS, Run
 from .status import SeedStatus, Status
 
@@ -23,24 +25,38 @@ class Runs:
     """A name may hold slashes, which group runs in subfolders."""
 
     def __init__(self, folder: str | Path | None = None) -> None:
-        self.folder = (
-            Path(folder or os.environ.get("QRLTUI_RUNS") or "runs").expanduser().absolute()
-        )
+        chosen = typed_path(folder or os.environ.get("QRLTUI_RUNS") or "runs")
+        # Without any .., so that the runs' paths lie within it.
+        self.folder = Path(os.path.abspath(chosen))  # noqa: PTH100
 
     def __iter__(self) -> Iterator[Run]:
         return self._walk(self.folder, "")
 
     def find(self, reference: str | Path) -> Run:
         """The run with this name, or at this path."""
-        for path in (self.folder / reference, Path(reference).expanduser()):
-            if str(reference) and _is_run(path):
-                path = Path(os.path.abspath(path))  # noqa: PTH100
-                is_ours = path.is_relative_to(self.folder) and path != self.folder
-                return Run(path, path.relative_to(self.folder).as_posix() if is_ours else path.name)
+        for path in filter(_is_run, self._places(reference)):
+            return Run(path, self._name_of(path))
+        if group := self.group(reference):
+            raise InputError(
+                f"'{reference}' is a group of {counted(len(group), 'run')}. "
+                f"Name one, such as '{group[0].name}'."
+            )
         hint = did_you_mean(str(reference), (run.name for run in self))
         raise InputError(
             f"there is no run '{reference}' in {self.folder}.{hint} `qrltui list` shows the runs."
         )
+
+    def group(self, reference: str | Path) -> list[Run]:
+        """The runs in the subfolder with this name or path. None, if that is a run itself."""
+        places = self._places(reference)
+        for path in () if any(map(_is_run, places)) else places:
+            if self.folder in path.parents and os.path.isdir(path):  # noqa: PTH112
+                return list(self._walk(path, f"{self._name_of(path)}/"))
+        return []
+
+    def find_all(self, reference: str | Path) -> list[Run]:
+        """A group's runs, or the one run."""
+        return self.group(reference) or [self.find(reference)]
 
     def free_name(self, stem: str) -> str:
         names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
@@ -99,6 +115,15 @@ class Runs:
             reason = f"cannot write to {self.folder}: {error.strerror}. Use another --runs-dir."
             raise InputError(reason) from None
         return self.folder / PRIVATE
+
+    def _places(self, reference: str | Path) -> list[Path]:
+        """What `reference` may mean, a name first."""
+        paths = (self.folder / reference, typed_path(reference)) if str(reference) else ()
+        return [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100
+
+    def _name_of(self, path: Path) -> str:
+        is_ours = self.folder in path.parents
+        return path.relative_to(self.folder).as_posix() if is_ours else path.name
 
     def _scratch_path(self) -> Path:
         return self.private_folder() / f"draft-{uuid4().hex}"

@@ -11,6 +11,7 @@ from typing import Any
 from .. import sources
 from ..config import Choices, choices_toml, flatten
 from ..envs.errors import InputError, did_you_mean
+from ..store.files import typed_path
 from .axes import MOST_VARIANTS, Axis, make_axis
 
 _TABLE, _VARY = "sweep.", "sweep.vary."
@@ -111,7 +112,7 @@ def read_search(source: str | None) -> Search:
     choices = sources.load_source(source) if source else {}
     if source is None or not any(key.startswith(_TABLE) for key in choices):
         return Search(source)
-    folder = Path(source).expanduser().absolute().parent
+    folder = typed_path(source).absolute().parent
     fixed, options, axes = {}, {}, []
     for key, value in choices.items():
         if key.startswith(_VARY):

@@ -1,13 +1,13 @@
 """The agent being assembled in the builder: a source, the changes to it, and their plan."""
 
 import shlex
-from pathlib import Path
 from typing import Any
 
 from .. import control, sources
 from ..config import SETTINGS, Choices, Config, choices_toml, flatten, nest, parse_value
 from ..envs.errors import InputError
 from ..plan import Plan, essential_choices, make_plan
+from ..store.files import typed_path
 from ..store.run import Run
 from ..store.runs import Runs
 
@@ -101,7 +101,7 @@ class Draft:
             choices["env.layout"] = config.env.layout
         for key in ("env.module_folder", "autoencoder.pretrained"):
             if path := self._resolved[key]:
-                choices[key] = str(Path(path).expanduser().absolute())
+                choices[key] = str(typed_path(path).absolute())
         return choices_toml(choices)
 
     def checked_plan(self) -> Plan:

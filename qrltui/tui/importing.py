@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..paper.importer import config_path_in
+from ..store.files import typed_path
 from .dialogs import Prompt
 
 if TYPE_CHECKING:
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 
 def ask_to_import(app: "Workbench") -> None:
     def experiment(text: str) -> Path:
-        return config_path_in(Path(text.strip()).expanduser()).parent.resolve()
+        return config_path_in(typed_path(text.strip())).parent.resolve()
 
     def new_name(text: str) -> str:
         app.runs.check_new_name(text)

@@ -7,6 +7,7 @@ from ..control import autoencoder_file
 from ..envs.errors import InputError
 from ..sources import assignments
 from ..store.autoencoders import KEY, check_new_file
+from ..store.files import typed_path
 from .commands import CommandDialog
 from .dialogs import Choice, Menu, Prompt
 from .draft import Draft
@@ -52,6 +53,6 @@ def ask_to_pretrain(page: Page, draft: Draft, on_change: Callable[[], None]) -> 
 
 
 def _new_file(text: str) -> Path:
-    path = Path(text.strip()).expanduser()
+    path = typed_path(text.strip())
     check_new_file(path)
     return path

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..envs.errors import InputError
-from ..store.files import replace_text
+from ..store.files import replace_text, typed_path
 from .dialogs import Confirm, Prompt
 from .page import Page
 
@@ -32,7 +32,7 @@ def ask_where(page: Page, save: Callable[[Path], None], name: str, lead: str = "
 
 
 def _file_path(name: str) -> Path:
-    path = Path(name.strip()).expanduser()
+    path = typed_path(name.strip())
     if path.is_dir():
         raise InputError(f"'{path}' is a folder. Name a file.")
     if not path.parent.is_dir():
