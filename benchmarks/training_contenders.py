@@ -44,9 +44,9 @@ def qrltui(work: Work, send: Send) -> None:
     from qrltui.store.runs import Runs
     from qrltui.worker import jobs
 
-    epochs = work.timed.epochs or work.settings.learner.epochs
-    share = epochs / work.settings.learner.epochs
-    plan = make_plan(work.choices | {"learner.epochs": epochs})
+    shorter = {"learner.rollout_steps": work.timed.rollout, "learner.epochs": 1}
+    plan = make_plan(work.choices | (shorter if work.timed.rollout else {}))
+    share = plan.config.learner.epochs / work.settings.learner.epochs
     state, steps, began = "", 0, 0.0
 
     def on_status(run: Any, status: Any) -> None:

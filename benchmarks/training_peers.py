@@ -64,8 +64,8 @@ class Experiment:
     preset: str
     peers: tuple[str, ...]
     changes: dict[str, Any] = field(default_factory=dict)
-    epochs: int = 0
-    """If set, qrltui makes only this many epochs, and its whole time is scaled up to them all."""
+    rollout: int = 0
+    """If set, qrltui makes one epoch on rollouts this long; its time is scaled to all epochs."""
     samples: int = 0
     """If set, the peer's gradients are timed on this many samples and not on a minibatch."""
 
@@ -74,10 +74,11 @@ EXPERIMENTS = {
     "cartpole-qubit": Experiment("paper/fig5-cartpole-qubit-joint", ("pennylane-tensorflow",)),
     "cartpole-qumode": Experiment("paper/fig5-cartpole-qumode-joint", ("piquasso-tensorflow",)),
     "maze-qubit": Experiment("paper/fig5-maze-qubit-joint", ("pennylane-tensorflow",)),
-    # A shorter rollout would flatter qrltui: its minibatches would hold fewer distinct states.
+    # qrltui evaluates each distinct state once. Under a random policy a minibatch holds 21 of them,
+    # and 20 on this rollout; a shorter one would flatter it.
     # Piquasso's gradient keeps about 350 MB for each sample, so a minibatch would need 12 GB.
     "maze-qumode": Experiment(
-        "paper/fig5-maze-qumode-joint", ("piquasso-tensorflow",), epochs=1, samples=16
+        "paper/fig5-maze-qumode-joint", ("piquasso-tensorflow",), rollout=224, samples=16
     ),
     "script": Experiment(
         "cartpole-qubit", ("pennylane-torch", "pennylane-torch, quantum critic"), SCRIPT
@@ -95,7 +96,7 @@ def write_work(folder: Path, experiment: Experiment, options: argparse.Namespace
         "choices": choices,
         "settings": plan.config.model_dump(mode="json"),
         "seconds": options.seconds,
-        "timed": {"epochs": experiment.epochs, "samples": experiment.samples},
+        "timed": {"rollout": experiment.rollout, "samples": experiment.samples},
     }
     (folder / "work.json").write_text(json.dumps(work))
 
@@ -159,7 +160,7 @@ def remarks(worker: Worker, experiment: Experiment) -> str:
     source = f"batches of {experiment.samples}" if experiment.samples else "minibatches"
     source = f"rollout steps and {source}"
     if worker.name == "qrltui":
-        source = f"whole rollouts with {experiment.epochs} epoch"
+        source = f"one epoch on {experiment.rollout} steps"
     is_extrapolated = any(sample["extrapolated"] for sample in worker.samples)
     notes = CONTENDERS[worker.name].remark, f"extrapolated from {source}" if is_extrapolated else ""
     return "; ".join(filter(None, notes))
