@@ -5,10 +5,12 @@ A tree is any nesting of dicts, tuples and named tuples whose leaves are tensors
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import Any
+from functools import cache
+from typing import Any, cast
 
 import keras
 import numpy as np
+import optree
 
 from qrltui.envs.errors import InputError
 
@@ -42,6 +44,7 @@ def allow_dtype(dtype: str) -> None:
         jax.config.update("jax_enable_x64", True)
 
 
+@cache
 def gpus() -> list[str]:
     """The model names of the GPUs that the engine can use."""
     if NAME == "jax":
@@ -64,7 +67,27 @@ def compiled(function: Callable[..., Tree]) -> Callable[..., Tree]:
     """Turn a function of trees into one XLA call, compiled once for each set of shapes."""
     if NAME == "jax":
         return jax.jit(function)
-    return tf.function(function, jit_compile=True, autograph=False)
+
+    @cache
+    def traced(layout: Any, kinds: tuple[Any, ...]) -> tuple[Any, Any]:
+        layouts = []
+
+        def flat(*leaves: Tensor) -> list[Tensor]:
+            results, results_layout = optree.tree_flatten(function(*layout.unflatten(leaves)))
+            layouts.append(results_layout)
+            return to_tensors(results)
+
+        graph = tf.function(flat, jit_compile=True, autograph=False)
+        return graph.get_concrete_function(*(tf.TensorSpec(*kind) for kind in kinds)), layouts[0]
+
+    def call(*arguments: Tree) -> Tree:
+        """Calling the tf.function itself takes 0.1 ms more, longer than a small circuit runs."""
+        leaves, layout = optree.tree_flatten(cast(Tree, arguments))
+        tensors = [leaf if isinstance(leaf, tf.Tensor) else tf.constant(leaf) for leaf in leaves]
+        graph, results = traced(layout, tuple((tuple(t.shape), t.dtype) for t in tensors))
+        return results.unflatten(graph.inference_fn.call_flat(*tensors, *graph.captured_inputs))
+
+    return call
 
 
 def to_numpy(tree: Tree) -> Tree:

@@ -18,7 +18,6 @@ class HostTrainer(Trainer):
 
     def _begin(self, keys: np.ndarray) -> Tree:
         settings = self._settings
-        self.capacity = 1
         self._envs = HostEnvs(settings.env, keys.tolist(), settings.learner.num_envs, self._dtype)
         self._moments: Moments | None = None
         return ()
@@ -31,7 +30,7 @@ class HostTrainer(Trainer):
         return ()
 
     def _compile(self) -> None:
-        model = self.model
+        model, self.capacity = self.model, 1
 
         def before_rollout(state: State) -> Tree:
             weights = model.prepare(model.unpack(state.learning.weights, state.normalizer))

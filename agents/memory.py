@@ -21,11 +21,15 @@ class Footprint:
     total_bytes: int
 
 
-def footprint(blueprint: Blueprint, seeds: int, cutoff: int, dtype: str, limit: int) -> Footprint:
+def footprint(
+    blueprint: Blueprint, seeds: int, cutoff: int, dtype: str, limit: int, on_gpu: bool = False
+) -> Footprint:
     """The largest pass that fits in `limit` bytes, or else the smallest pass there is."""
     settings, task = blueprint.settings, blueprint.task
-    is_table = task.stepping == "table"
-    rows = TABLE_ROWS if is_table else min(settings.learner.minibatch, settings.steps_per_update)
+    rows = min(settings.learner.minibatch, settings.steps_per_update)
+    if task.stepping == "table":
+        # On a GPU a pass costs about the same whatever its size.
+        rows = min(rows, task.num_states) if on_gpu else TABLE_ROWS
     while True:
         total = _total_bytes(blueprint, seeds, cutoff, np.dtype(dtype).itemsize, rows)
         if total <= limit or rows == 1:

@@ -4,6 +4,7 @@ Our operations are too small for an engine to gain from spreading each over core
 mix, so shares of them can run side by side instead.
 """
 
+import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,30 +14,38 @@ from . import engine
 from .engine import Tree, map_tree
 
 
-def count_shards(seeds: int, cores: int) -> int:
-    """Shares are equal, so that one compile serves them all."""
-    return max(count for count in range(1, min(seeds, cores) + 1) if seeds % count == 0)
+def share_out(seeds: int, cores: int) -> np.ndarray:
+    """(shares, size): the seeds that each core takes, as rows of the seed axis.
+
+    Shares are equal, so that one compile serves them all. The last is filled up with repeats,
+    which may add a fifth to the work.
+    """
+    sizes = range(math.ceil(seeds / cores), seeds + 1)
+    size = next(size for size in sizes if -seeds % size <= seeds / 5)
+    return np.resize(np.arange(seeds), (math.ceil(seeds / size), size))
 
 
-def shard(tree: Tree, index: int, shards: int) -> Tree:
+def shard(tree: Tree, share: np.ndarray) -> Tree:
     """One share of a tree whose leaves have seeds as their leading axis."""
-    return map_tree(lambda leaf: np.split(np.asarray(leaf), shards)[index], tree)
+    return map_tree(lambda leaf: np.asarray(leaf)[share], tree)
 
 
-def side_by_side(function: Callable[[Tree], Tree], tree: Tree, shards: int) -> list[Tree]:
+def side_by_side(function: Callable[[Tree], Tree], tree: Tree, shares: np.ndarray) -> list[Tree]:
     """`function` of each share of `tree`. A compiled call lets go of Python's lock."""
-    if shards == 1:
+    if len(shares) == 1:
         return [function(tree)]
 
-    def on_cpu(index: int) -> Tree:
+    def on_cpu(share: np.ndarray) -> Tree:
         with engine.device_scope("cpu")[0]:
-            return engine.to_numpy(function(shard(tree, index, shards)))
+            return engine.to_numpy(function(shard(tree, share)))
 
-    with ThreadPoolExecutor(shards) as pool:
-        return list(pool.map(on_cpu, range(shards)))
+    with ThreadPoolExecutor(len(shares)) as pool:
+        return list(pool.map(on_cpu, shares))
 
 
-def joined(trees: list[Tree], axis: int) -> Tree:
+def joined(trees: list[Tree], axis: int, seeds: int) -> Tree:
+    """The shares' results along their seed axis, without the repeats."""
     if len(trees) == 1:
         return trees[0]
-    return map_tree(lambda *leaves: np.concatenate(leaves, axis), *trees)
+    real = (*[slice(None)] * axis, slice(seeds))
+    return map_tree(lambda *leaves: np.concatenate(leaves, axis)[real], *trees)

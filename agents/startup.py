@@ -3,6 +3,8 @@
 import os
 import sys
 
+from .compile_cache import use_cache
+
 
 def loaded_engine() -> str | None:
     """The engine that this process is bound to, if it has loaded one."""
@@ -13,6 +15,8 @@ def loaded_engine() -> str | None:
 def choose_engine(name: str) -> None:
     """Call before importing `engine`. Has no effect on an engine that is already loaded."""
     os.environ["KERAS_BACKEND"] = loaded_engine() or name
+    if not loaded_engine():
+        use_cache(name)
     # Without this, Keras on JAX silently returns float32 for float64 input.
     os.environ.setdefault("KERAS_X64_MODE", "explicit_x64")
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")

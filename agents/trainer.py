@@ -19,14 +19,14 @@ from .optimizers import Adam
 from .randomness import Draws
 from .rollout import Episodes, Trajectory, action_noise, begin, by_seed, collect
 from .settings import TRUE_NORM
-from .shards import count_shards, joined, shard, side_by_side
+from .shards import joined, shard, share_out, side_by_side
 from .start import Start
 
 # Below this kept norm a seed's norm weight grows, well before the cutoff must be raised.
 _COMFORTABLE_NORM = 0.998
 _BOOST_GROWTH, _BOOST_DECAY, _MOST_BOOST = 1.5, 0.95, 100.0
 # One call reports at most about this many steps, which bounds its buffers.
-_STEPS_PER_CALL = 2**17
+_STEPS_PER_CALL, _STEPS_PER_GPU_CALL = 2**17, 2**22
 
 
 class State(NamedTuple):
@@ -69,20 +69,20 @@ class Trainer:
         self._settings = settings = blueprint.settings
         self._numbers = {key: np.array(values, dtype)[:, None] for key, values in numbers.items()}
         self._guards_norm = blueprint.is_photonic and not settings.circuit.fixed_cutoff
-        self.capacity = min(
-            max(_STEPS_PER_CALL // (len(seeds) * settings.steps_per_update), 1), 256
-        )
         keys, zeros = np.array(seeds, np.uint32), np.zeros(len(seeds), np.int32)
         learning = Learning(start.weights, Adam.start(start.weights))
         boost = np.ones((len(seeds), 1), dtype)
         self.state = State(keys, zeros, zeros, learning, start.normalizer, boost, self._begin(keys))
 
-    def build(self, cutoff: int, rows: int, cores: int = 1) -> None:
+    def build(self, cutoff: int, rows: int, cores: int = 1, on_gpu: bool = False) -> None:
         """Compile for this Fock cutoff and these rows in one pass. The state stays as it is."""
         self.model = Model(self.blueprint, self._dtype, cutoff)
         self.batches = make_batches(rows, self._stepper.observations if self._stepper else None)
         self._learner = PPO(self.model, self.batches)
-        self._shards = count_shards(len(self.state.seeds), cores)
+        seeds = len(self.state.seeds)
+        self._shares = share_out(seeds, 1 if on_gpu else cores)
+        steps = _STEPS_PER_GPU_CALL if on_gpu else _STEPS_PER_CALL * len(self._shares)
+        self.capacity = min(max(steps // (seeds * self._settings.steps_per_update), 1), 256)
         self._compile()
 
     def advance(self, updates: int, episode_goal: int = 0) -> tuple[Report, np.ndarray | None]:
@@ -164,17 +164,19 @@ class Trainer:
 
     def _compile(self) -> None:
         self._step = engine.compiled(lambda *arguments: self._updates(*arguments))
-        self._step(*shard((self.state, self._numbers), 0, self._shards), np.array(0, np.int32))
+        self._step(*shard((self.state, self._numbers), self._shares[0]), np.array(0, np.int32))
 
     def _run(self, updates: int) -> tuple[State, Report]:
         """The state after `updates` more updates, at most `capacity`, and their reports."""
         count = np.array(min(updates, self.capacity), np.int32)
         inputs = (self.state, self._numbers)
-        results = side_by_side(lambda own: self._step(*own, count), inputs, self._shards)
+        results = side_by_side(lambda own: self._step(*own, count), inputs, self._shares)
         states, reports = zip(*results, strict=True)
         made = [map_tree(lambda stack: np.asarray(stack)[:count], own) for own in reports]
-        metrics = joined([own.metrics for own in made], axis=1)
-        return joined(list(states), axis=0), Report(metrics, *joined([own[1:] for own in made], 2))
+        seeds = len(self.state.seeds)
+        metrics = joined([own.metrics for own in made], 1, seeds)
+        report = Report(metrics, *joined([own[1:] for own in made], 2, seeds))
+        return joined(list(states), 0, seeds), report
 
     def _updates(self, state: State, numbers: Numbers, count: Tensor) -> tuple[State, Report]:
         def update(state: State) -> tuple[State, Report]:

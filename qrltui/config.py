@@ -39,7 +39,9 @@ class RunSettings(Section):
     engine: Literal["tensorflow", "jax"] = setting(
         "tensorflow", "What compiles the step. Unset: tensorflow if it is installed.", derived=True
     )
-    device: Literal["auto", "cpu", "gpu"] = setting("auto", "auto takes a GPU if there is one.")
+    device: Literal["auto", "cpu", "gpu"] = setting(
+        "auto", "auto takes a GPU if there is one and the run is large enough to gain from it."
+    )
     precision: Literal["float32", "float64"] = setting("float32", "Of all arithmetic.")
     memory_gb: float = setting(
         0.0, "The most memory that training may plan on; 0 is 80% of the machine's.", ge=0

@@ -1,6 +1,7 @@
 """What this machine can hold."""
 
 import os
+import subprocess
 from functools import cache
 from pathlib import Path
 
@@ -15,6 +16,21 @@ def total_memory() -> int:
     limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else "max"
     physical = psutil.virtual_memory().total
     return min(physical, int(limit)) if limit.isdigit() else physical
+
+
+def free_gpu_memory() -> int | None:
+    """Bytes on the first visible GPU, less what others have taken. None if the driver won't say."""
+    first = os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0]
+    query = [
+        "nvidia-smi",
+        f"--id={first}",
+        "--query-gpu=memory.free",
+        "--format=csv,noheader,nounits",
+    ]
+    try:
+        return int(subprocess.check_output(query, timeout=30, stderr=subprocess.DEVNULL)) * 2**20
+    except (OSError, ValueError, subprocess.SubprocessError):
+        return None
 
 
 def cores() -> int:

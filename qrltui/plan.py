@@ -21,6 +21,8 @@ from .text import format_bytes
 class Plan:
     config: Config
     blueprint: Blueprint
+    gpu_memory: int = 0
+    """Free bytes on the GPU that the plan has been placed on."""
 
     @classmethod
     def of(cls, config: Config, task: Task) -> "Plan":
@@ -44,14 +46,15 @@ class Plan:
 
     @property
     def memory_limit(self) -> int:
-        return int(self.config.run.memory_gb * 1e9 or 0.8 * total_memory())
+        limit = self.config.run.memory_gb * 1e9 or 0.8 * total_memory()
+        # JAX takes three quarters of a GPU at most.
+        return int(min(limit, 0.7 * self.gpu_memory) if self.gpu_memory else limit)
 
     def footprint(self, cutoff: int | None = None, seeds: int | None = None) -> Footprint:
         run = self.config.run
         cutoff = cutoff or self.config.circuit.cutoff
-        return footprint(
-            self.blueprint, seeds or run.seeds, cutoff, run.precision, self.memory_limit
-        )
+        seeds, on_gpu = seeds or run.seeds, bool(self.gpu_memory)
+        return footprint(self.blueprint, seeds, cutoff, run.precision, self.memory_limit, on_gpu)
 
     def higher_cutoff(self, cutoff: int, kept_norm: float, seeds: int | None = None) -> int | None:
         """The next cutoff to try when `cutoff` keeps too little, or None if none fits in memory."""

@@ -14,6 +14,7 @@ from .agents.player import Player
 from .agents.rollout import Trajectory
 from .agents.start import Start
 from .envs.steppers import make_stepper
+from .placement import place
 from .plan import Plan
 from .store.files import Arrays
 from .store.recordings import Episode
@@ -29,7 +30,8 @@ class Playing:
         config, dtype = plan.config, plan.config.run.precision
         engine.allow_dtype(dtype)
         self._plan, self._cutoff, self._seeds = plan, cutoff, seeds
-        self._device = config.run.device
+        placement = place(plan, len(seeds), config.run.device != "cpu" and bool(engine.gpus()))
+        self._device, plan = placement.device, placement.plan
         self._rows = plan.footprint(cutoff).rows
         stepper = make_stepper(config.env, plan.task, dtype)
         self._player = Player(Model(plan.blueprint, dtype, cutoff), stepper, self._rows)
@@ -49,7 +51,10 @@ class Playing:
                 (1, observations.shape[1], count + -count % rows), self._player.model.dtype
             )
             columns[0, :, :count] = observations.T
-            pieces = [decide(columns[..., at : at + rows]).logits for at in range(0, count, rows)]
+            with engine.device_scope(self._device)[0]:
+                pieces = [
+                    decide(columns[..., at : at + rows]).logits for at in range(0, count, rows)
+                ]
             return softmax(np.concatenate(pieces, axis=2)[0, :, :count].T)
 
         return probabilities

@@ -12,12 +12,12 @@ from ..analysis.comparison import Comparison, compare
 from ..analysis.export import write_file
 from ..analysis.tables import as_text
 from ..config import Choices
+from ..duration import core_seconds
 from ..envs.errors import InputError, did_you_mean
 from ..machine import cores, total_memory
 from ..plan import Plan, make_plan
 from ..store.run import Run
 from ..store.runs import Runs
-from .duration import core_seconds
 from .experiments import EXPERIMENTS, Experiment, variant_choices
 
 

@@ -60,6 +60,8 @@ class Status(BaseModel):
 
     engine: str = ""
     device: str = ""
+    device_reason: str = ""
+    """Why `auto` chose it."""
     versions: dict[str, str] = {}
 
     cutoff: int | None = None

@@ -16,6 +16,7 @@ from ..agents.trainer import Report, Trainer
 from ..envs.errors import InputError, TrainingError
 from ..envs.steppers import Stepper, make_stepper
 from ..machine import cores
+from ..placement import Placement, place
 from ..pretrained import pretrained_start
 from ..store.files import Arrays
 from .jobs import Group, Regroup
@@ -35,21 +36,24 @@ def train(group: Group) -> None:
     if config.run.engine != engine.NAME:
         raise InputError(f"this process has already loaded {engine.NAME}.", "run.engine")
     engine.allow_dtype(config.run.precision)
-    scope, device = engine.device_scope(config.run.device)
+    has_gpu = config.run.device != "cpu" and bool(engine.gpus())
+    placement = place(group.plan, config.run.seeds * len(group.live), has_gpu)
+    scope, device = engine.device_scope(placement.device)
     for journal in group.live:
         journal.status.engine, journal.status.device = engine.NAME, device
+        journal.status.device_reason = placement.reason
         journal.status.versions = {name: version(name) for name in ("qrltui", "keras", "gymnasium")}
         journal.status.versions[engine.NAME] = engine.version()
-    with scope, closing(Session(group, cores() if device == "cpu" else 1)) as session:
+    with scope, closing(Session(group, placement)) as session:
         session.run()
 
 
 class Session:
     """One attempt at training a group. Each run owns a stretch of the trainer's seed axis."""
 
-    def __init__(self, group: Group, cores: int) -> None:
-        self._cores = cores
-        self._group, self._plan, self._config = group, group.plan, group.plan.config
+    def __init__(self, group: Group, placement: Placement) -> None:
+        self._on_gpu = placement.device == "gpu"
+        self._group, self._plan, self._config = group, placement.plan, group.plan.config
         journals, count = group.live, self._config.run.seeds
         self._rows = {
             journal: slice(i * count, (i + 1) * count) for i, journal in enumerate(journals)
@@ -131,7 +135,7 @@ class Session:
         is_photonic = self._plan.blueprint.is_photonic
         self._group.announce("compiling", f"At cutoff {self._cutoff}." if is_photonic else "")
         rows = self._plan.footprint(self._cutoff, self._seeds).rows
-        self._trainer.build(self._cutoff, rows, self._cores)
+        self._trainer.build(self._cutoff, rows, cores(), self._on_gpu)
         self._player = Player(self._trainer.model, self._stepper, rows)
         for journal in self._group.live:
             journal.status.cutoff = self._cutoff if is_photonic else None

@@ -96,11 +96,13 @@ def test_predict_refuses_what_is_no_observation(cartpole, observation):
         qrltui.load(cartpole).predict(observation)
 
 
-def test_a_seed_trains_alike_alone_and_in_an_ensemble(runs_dir):
+def test_a_seed_trains_alike_alone_and_in_an_ensemble(runs_dir, monkeypatch):
+    # Five seeds on two cores: the share that holds seed 4 is filled up with a repeat.
+    monkeypatch.setattr("qrltui.worker.training.cores", lambda: 2)
     settings = SMALL | {"run.precision": "float64"}
-    alone = qrltui.train(seed=1, steps=1500, settings=settings).episodes()
-    among = qrltui.train(seeds=3, steps=1500, settings=settings).episodes()
-    np.testing.assert_array_equal(among["return"][among["seed"] == 1], alone["return"])
+    alone = qrltui.train(seed=4, steps=1500, settings=settings).episodes()
+    among = qrltui.train(seeds=5, steps=1500, settings=settings).episodes()
+    np.testing.assert_array_equal(among["return"][among["seed"] == 4], alone["return"])
     assert among["return"][among["seed"] == 0][:10].tolist() != alone["return"][:10].tolist()
 
 

@@ -7,7 +7,7 @@ early makes it several times faster.
 
 import math
 
-from ..plan import Plan
+from .plan import Plan
 
 _START_SECONDS = 12.0
 _SECONDS_PER_ROW = 0.4e-6
@@ -20,21 +20,32 @@ _TYPICAL_LENGTH = 0.5
 
 
 def core_seconds(plan: Plan) -> float:
-    config, blueprint = plan.config, plan.blueprint
+    config = plan.config
     steps: float = config.run.steps
     if config.run.episodes and plan.task.max_steps:
         steps = min(steps, config.run.episodes * _TYPICAL_LENGTH * plan.task.max_steps)
-    picture = _SECONDS_PER_PICTURE["cnn" if blueprint.is_cnn else "autoencoder"]
-    coding = _SECONDS_PER_ROW + picture * plan.task.has_image
-    per_amplitude = _SECONDS_PER_AMPLITUDE[config.circuit.backend] * blueprint.parameters["circuit"]
-    row = coding + per_amplitude * plan.state_size
-    row += _SECONDS_PER_WEIGHT * sum(blueprint.parameters.values())
-    seconds = steps * config.learner.epochs * _distinct(plan, config.learner.minibatch) * row
+    seconds = steps / config.steps_per_update * update_seconds(plan)
     if config.autoencoder.mode != "joint" and not config.autoencoder.pretrained:
         chosen = config.pretrain
         samples = chosen.epochs * chosen.observations * chosen.train_share
-        seconds += samples * _distinct(plan, chosen.batch) * coding
+        seconds += samples * _distinct(plan, chosen.batch) * _coding(plan)
     return _START_SECONDS + config.run.seeds * seconds
+
+
+def update_seconds(plan: Plan) -> float:
+    """Of one seed."""
+    config, counts = plan.config, plan.blueprint.parameters
+    per_amplitude = _SECONDS_PER_AMPLITUDE[config.circuit.backend] * counts["circuit"]
+    row = _coding(plan) + per_amplitude * plan.state_size
+    row += _SECONDS_PER_WEIGHT * sum(counts.values())
+    samples = config.steps_per_update * config.learner.epochs
+    return samples * _distinct(plan, config.learner.minibatch) * row
+
+
+def _coding(plan: Plan) -> float:
+    """Seconds for one row's way through the autoencoder and back."""
+    picture = _SECONDS_PER_PICTURE["cnn" if plan.blueprint.is_cnn else "autoencoder"]
+    return _SECONDS_PER_ROW + picture * plan.task.has_image
 
 
 def _distinct(plan: Plan, batch: int) -> float:

@@ -1,0 +1,71 @@
+"""Which device trains a run, and why.
+
+A GPU does our arithmetic far faster than a CPU, but starts each of an update's many small
+operations in turn. So it wins once the CPU's work outlasts those starts.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+from .agents.circuits.fock_steps import split_into_steps
+from .duration import update_seconds
+from .envs.errors import InputError
+from .machine import cores, free_gpu_memory
+from .plan import Plan
+from .text import counted, format_bytes
+
+# Typical of CUDA, and not measured on our steps.
+_SECONDS_PER_KERNEL = 5e-6
+_NETWORK_KERNELS, _KERNELS_PER_STAGE, _PASSES_PER_GRADIENT = 30, 6, 4
+
+
+@dataclass(frozen=True)
+class Placement:
+    device: str
+    reason: str
+    plan: Plan
+    """Within the device's memory."""
+
+
+def place(plan: Plan, seeds: int, has_gpu: bool) -> Placement:
+    wanted = plan.config.run.device
+    if wanted == "cpu":
+        return Placement("cpu", "", plan)
+    if not has_gpu:
+        # A GPU that was asked for is refused where the engine looks for it.
+        return Placement("gpu" if wanted == "gpu" else "cpu", "No GPU was found.", plan)
+
+    on_gpu = replace(plan, gpu_memory=free_gpu_memory() or plan.memory_limit)
+    if (needed := on_gpu.footprint(seeds=seeds).total_bytes) > on_gpu.memory_limit:
+        reason = (
+            f"Training needs about {format_bytes(needed)}, and the GPU has "
+            f"{format_bytes(on_gpu.gpu_memory)} free."
+        )
+        if wanted == "gpu":
+            raise InputError(f"{reason} Use fewer seeds, or --device cpu.", "run.device")
+        return Placement("cpu", reason, plan)
+    if wanted == "gpu":
+        return Placement("gpu", "", on_gpu)
+
+    used = min(cores(), seeds)
+    cpu, gpu = update_seconds(plan) * seeds / used, _kernels(plan) * _SECONDS_PER_KERNEL
+    reason = (
+        f"An update is estimated at {1000 * cpu:,.1f} ms on {counted(used, 'core')}, and at "
+        f"{1000 * gpu:,.1f} ms or more on the GPU."
+    )
+    return Placement("gpu", reason, on_gpu) if gpu < cpu else Placement("cpu", reason, plan)
+
+
+def _kernels(plan: Plan) -> int:
+    """Roughly how many operations of one update must run one after another."""
+    config, circuit = plan.config, plan.blueprint.circuit
+    stages = 0
+    if circuit and circuit.is_photonic:
+        stages = len(split_into_steps(circuit))
+    elif circuit:
+        stages = config.circuit.layers * math.ceil(circuit.wires / 4)
+    forward = _NETWORK_KERNELS + _KERNELS_PER_STAGE * stages
+    acting = _NETWORK_KERNELS if plan.task.stepping == "table" else forward
+    learner = config.learner
+    gradients = learner.epochs * math.ceil(config.steps_per_update / learner.minibatch)
+    return learner.rollout_steps * acting + gradients * _PASSES_PER_GRADIENT * forward
