@@ -127,36 +127,51 @@ def report_keys(label: str, terminal: Terminal, keys: list[tuple[str, str]], rou
     print(f"  {label}: median {np.median(times):.0f} ms, 90% {np.percentile(times, 90):.0f} ms")
 
 
-def finished_run(runs: Runs, name: str, seeds: int) -> Run:
+def finished_run(runs: Runs, name: str, seeds: int, count: int = 0) -> Run:
     plan = make_plan(sources.combine("cartpole-qubit", {"run.seeds": seeds}))
     with runs.creating(name, plan) as draft:
-        status = draft.stored_status()
-        status.state, status.steps, status.mean_return = "finished", status.total_steps, 321.0
-        status.sparkline = np.linspace(20, 321, 40).tolist()
-        draft.write_status(status)
+        pretend_finished(draft, count)
     return runs.find(name)
+
+
+def pretend_finished(run: Run, count: int) -> None:
+    """With `count` episodes in its log."""
+    status = run.stored_status()
+    status.state, status.steps, status.mean_return = "finished", status.total_steps, 321.0
+    status.sparkline = np.linspace(20, 321, 40).tolist()
+    run.write_status(status)
+    LogWriter(run.episodes_path, EPISODE_COLUMNS).append(episodes(0, count, len(status.seeds)))
+
+
+def many_runs(runs: Runs, count: int) -> Runs:
+    first = finished_run(runs, "run-0", 1)
+    for number in range(1, count):
+        shutil.copytree(first.path, runs.folder / f"run-{number}")
+    return runs
 
 
 def episodes(first: int, count: int, seeds: int) -> dict[str, np.ndarray]:
     index = np.arange(first, first + count)
     returns = np.random.default_rng(0).integers(10, 500, count).astype(float)
-    columns = index % seeds, index // seeds, 20 * (index // seeds), returns, returns, index / 1e3
+    columns = (
+        index % seeds,
+        index // seeds,
+        20 * (index // seeds + 1),
+        returns,
+        returns,
+        index / 1e3,
+    )
     return dict(zip(EPISODE_COLUMNS, columns, strict=True))
 
 
 def opening(folder: Path) -> None:
     report_opening("first screen", Runs(folder / "empty"), "No runs here yet")
 
-    many = Runs(folder / "many")
-    first = finished_run(many, "run-0", 1)
-    for number in range(1, 1000):
-        shutil.copytree(first.path, many.folder / f"run-{number}")
-    report_opening("1,000 runs", many, "1,000 runs")
+    report_opening("1,000 runs", many_runs(Runs(folder / "many"), 1000), "1,000 runs")
 
     long = Runs(folder / "long")
-    run = finished_run(long, "long", 8)
-    log = LogWriter(run.episodes_path, EPISODE_COLUMNS)
-    log.append(episodes(0, 1_000_000, 8))
+    run = finished_run(long, "long", 8, 1_000_000)
+    log = LogWriter(run.episodes_path, EPISODE_COLUMNS, run.episodes_path.stat().st_size)
     # The tick 2M appears only once the whole curve is drawn.
     report_opening("a million episodes", long, "2M", "watch", "long")
 
