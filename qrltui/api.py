@@ -21,9 +21,9 @@ _KEYWORDS = {flag[2:].replace("-", "_"): key for key, flag in FLAGS.items()}
 
 
 def train(
-    preset_or_config: str | Path | Config | Mapping[str, Any] | None = None,
+    preset_or_config: str | Path | Run | Config | Mapping[str, Any] | None = None,
     *,
-    name: str | None = None,
+    name: str | Path | None = None,
     runs_dir: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
     detach: bool = False,
@@ -45,7 +45,7 @@ def train(
         key: value.item() if isinstance(value, np.generic) else value
         for key, value in (overrides | flatten(settings or {})).items()
     }
-    source = preset_or_config
+    source = preset_or_config.path if isinstance(preset_or_config, Run) else preset_or_config
     if isinstance(source, Config):
         source = source.model_dump(mode="json", exclude_unset=True)
     if isinstance(source, Mapping):
@@ -56,7 +56,8 @@ def train(
         choices.setdefault("run.engine", loaded)
     plan = make_plan(choices)
     _check_engine(plan.config, detach)
-    return _see_through(control.new_job(Runs(runs_dir), plan, name), detach)
+    job = control.new_job(Runs(runs_dir), plan, None if name is None else str(name))
+    return _see_through(job, detach)
 
 
 def resume(

@@ -82,7 +82,12 @@ def reproduce(
             say("Training in the background. Run the same command again for progress and results.")
         return
     _wait(study)
-    _report(study, as_json)
+    if not study.unfinished:
+        _report(study, as_json)
+    elif as_json:
+        print_json(_plan_data(study))
+    else:
+        say(f"Stopped. {_AGAIN}")
 
 
 def _print_plan(study: "Reproduction") -> None:
@@ -124,7 +129,7 @@ def _wait(study: "Reproduction") -> None:
             time.sleep(_POLL_SECONDS)
         say(f"Stopped. {_AGAIN}", console=err)
         raise typer.Exit(INTERRUPTED) from None
-    if ended := [variant.run for variant in study.unfinished if variant.run]:
+    if ended := [one.run for one in study.unfinished if one.run and one.state != "stopped"]:
         causes = [f"'{run.name}' {run.status.state}. {run.status.message}".strip() for run in ended]
         raise TrainingError("\n".join([*causes, _AGAIN]))
 

@@ -3,7 +3,6 @@
 import gc
 import os
 import sys
-from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
@@ -24,7 +23,9 @@ def workbench(
     show_version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
     if show_version:
-        print(f"qrltui {version('qrltui')}")
+        from .. import __version__
+
+        print(f"qrltui {__version__}")
         raise typer.Exit
     if context.invoked_subcommand:
         # Options before a command reach it as they would from the environment.

@@ -3,11 +3,12 @@
 import json
 import threading
 import time
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
-from qrltui import InputError, control
+from qrltui import InputError, control, train
 from qrltui.cli import app
 from qrltui.plan import make_plan
 from qrltui.sources import combine, load_source
@@ -103,3 +104,21 @@ def test_a_file_may_extend_a_preset(tmp_path):
 
 def test_version():
     assert qrltui("--version").startswith("qrltui 0.")
+
+
+def test_a_reproduction_that_is_stopped_has_not_failed(monkeypatch):
+    def stop_at_once(*jobs):
+        for job in jobs:
+            job.run.stop_path.touch()
+            obey_stop(job)
+
+    monkeypatch.setattr(control, "detach", stop_at_once)
+    result = json.loads(qrltui("reproduce", "fig6", "--quick", "--json"))
+    assert {run["state"] for run in result["runs"]} == {"stopped"}
+
+
+def test_python_takes_a_run_as_a_source_and_a_path_as_a_name(monkeypatch):
+    monkeypatch.setattr(control, "detach", lambda job: job.lock.close())
+    first = train(layers=7, detach=True)
+    second = train(first, name=Path("group", "b"), seed=1, detach=True)
+    assert (second.name, second.config.circuit.layers, second.config.run.seed) == ("group/b", 7, 1)
