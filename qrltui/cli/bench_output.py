@@ -15,7 +15,7 @@ from ..machine import cores, total_memory
 from ..sources import arguments
 from ..text import counted, format_bytes
 
-_ROW = "  {:17} {:>10} {:>15} {:>8} {:>8} {:>9}"
+_ROW = "  {:17} {:>10} {:>15} {:>9} {:>8} {:>9}"
 HEADER = _ROW.format("", "steps/s", "range", "start-up", "compile", "memory")
 _BUSY = 0.2
 
