@@ -162,6 +162,20 @@ def scan(
     return while_loop(lambda loop: loop[0] < length, advance, (0, carry, stacks))[1:]
 
 
+def unrolled(
+    body: Callable[[Tree, Tree], tuple[Tree, Tree]], carry: Tree, rows: Tree, reverse: bool = False
+) -> tuple[Tree, Tree]:
+    """`scan` with the body written out for each row: slower to compile, but without the cost of
+    a loop, which for a few small steps is more than that of the steps.
+    """
+    order = slice(None, None, -1 if reverse else 1)
+    outputs = []
+    for index in range(len(keras.tree.flatten(rows)[0]))[order]:
+        carry, output = body(carry, map_tree(lambda leaf, index=index: leaf[index], rows))
+        outputs.append(output)
+    return carry, map_tree(lambda *leaves: keras.ops.stack(leaves), *outputs[order])
+
+
 def repeat(
     body: Callable[[Tree], tuple[Tree, Tree]], carry: Tree, count: Tensor, capacity: int
 ) -> tuple[Tree, Tree]:

@@ -12,6 +12,7 @@ from keras import ops
 from .convolution import convolve_enlarged, convolve_pooled, shrink
 from .engine import Tensor
 from .layers import Conv, Dense, Flatten, Network, Shrink, Unflatten
+from .products import product
 
 
 def activate(name: str, values: Tensor) -> Tensor:
@@ -24,7 +25,9 @@ def run_network(network: Network, weights: Mapping[str, Tensor], values: Tensor)
     for layer in network.layers:
         match layer:
             case Dense():
-                values = ops.transpose(next(own), (0, 2, 1)) @ values + next(own)[:, :, None]
+                values = (
+                    product(ops.transpose(next(own), (0, 2, 1)), values) + next(own)[:, :, None]
+                )
                 values = activate(layer.activation, values)
             case Conv():
                 convolve = convolve_enlarged if layer.enlarged else convolve_pooled

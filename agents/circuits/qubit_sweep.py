@@ -18,6 +18,9 @@ from .rows import multiply, outer, reorder
 # a reordering of the rows in each round.
 Move = Literal["multiply", "phase"] | np.ndarray
 
+# A sweep of no more moves than this is written out instead of looped.
+_MOST_UNROLLED = 12
+
 
 class Sweep:
     """Makes the same moves in every round. Round r's diagonal is number `patterns[r]`."""
@@ -29,6 +32,9 @@ class Sweep:
         self._targets = [np.argsort(table).astype(np.int32) for table in tables]
         self._patterns = patterns.astype(np.int32)
         self._numbers = np.arange(len(patterns), dtype=np.int32)
+        self._loop = (
+            engine.unrolled if len(moves) * len(patterns) <= _MOST_UNROLLED else engine.scan
+        )
         self._signs = np.array([-1, 1], dtype)[:, None, None]
 
     def __call__(self, start: Tensor, angles: Tensor, matrices: Sequence[Tensor]) -> Tensor:
@@ -52,7 +58,7 @@ class Sweep:
                     state = reorder(state, _of_round(next(tables), number))
             return state, ()
 
-        state, _ = engine.scan(advance, start, (self._numbers, self._patterns, matrices))
+        state, _ = self._loop(advance, start, (self._numbers, self._patterns, matrices))
         return state, (state, cos, sin, matrices)
 
     def _backward(self, saved: Tree, adjoint: Tensor) -> tuple[Tensor, ...]:
@@ -82,7 +88,7 @@ class Sweep:
 
         rows = self._numbers, self._patterns, tuple(ops.swapaxes(m, 2, 3) for m in matrices)
         carry = state, adjoint, ops.zeros_like(cos)
-        (_, adjoint, slopes), gradients = engine.scan(retreat, carry, rows, reverse=True)
+        (_, adjoint, slopes), gradients = self._loop(retreat, carry, rows, reverse=True)
         return adjoint, slopes, *gradients
 
     def _turn(self, state: Tensor, cos: Tensor, sin: Tensor) -> Tensor:

@@ -4,6 +4,7 @@ import numpy as np
 from keras import ops
 
 from ..engine import Tensor, gather, stored
+from ..products import product
 
 
 def per_seed(indices: Tensor, seeds: int, rows: int) -> Tensor:
@@ -35,7 +36,7 @@ def reorder(state: Tensor, sources: Tensor) -> Tensor:
 def multiply(matrices: Tensor, state: Tensor) -> Tensor:
     """Cut the state into one [m, columns] piece for each matrix [pieces, m, m], and multiply."""
     pieces = ops.reshape(state, (*matrices.shape[:2], -1))
-    return ops.reshape(ops.matmul(matrices, pieces), state.shape)
+    return ops.reshape(product(matrices, pieces), state.shape)
 
 
 def outer(adjoint: Tensor, state: Tensor, shape: tuple[int, ...]) -> Tensor:

@@ -9,6 +9,7 @@ from keras import ops
 
 from .. import engine
 from ..engine import Tensor, Tree
+from ..products import product
 from .angles import AngleMap
 from .circuit import Circuit
 from .qubit_sweep import Move, Sweep
@@ -67,9 +68,9 @@ class StateVectorSimulator:
         start, matrices = prepared
         seeds, _, batch = inputs.shape
         start = ops.tile(ops.reshape(start, (-1, 1)), (1, batch))
-        state = self._sweep(start, engine.stored(ops.matmul(self._rates, inputs[None])), matrices)
+        state = self._sweep(start, engine.stored(product(self._rates, inputs[None])), matrices)
         state = ops.reshape(state, (seeds, -1, batch))
-        return ops.matmul(self._signs[None], state * state), ops.ones((seeds, batch), self._dtype)
+        return product(self._signs[None], state * state), ops.ones((seeds, batch), self._dtype)
 
     def _group_rotations(self, weights: Tensor) -> Iterator[list[Tensor]]:
         """For each group, its matrices [R, S, m, m] before the encoding and after it."""

@@ -27,7 +27,13 @@ def run_facts(plan: Plan, status: Status, width: int) -> Text:
         blocks.append(Text(f"  and {len(status.seeds) - _MOST_SEEDS:,} more", "dim"))
     if status.device:
         versions = ", ".join(f"{name} {version}" for name, version in status.versions.items())
-        blocks += [Text(), wrapped(Text(f"{status.engine} on {status.device}. {versions}"), width)]
+        blocks += [
+            Text(),
+            wrapped(
+                Text(f"{status.engine} on {status.device}. {status.device_reason} {versions}"),
+                width,
+            ),
+        ]
     settings = plan.config.as_choices().items()
     for section, entries in groupby(settings, lambda entry: entry[0].rpartition(".")[0]):
         blocks += [Text(), Text(section, "bold")]
