@@ -1,6 +1,6 @@
 """Every command and Python call, timed on a small and a large input. Run it on a quiet machine.
 
-    python benchmarks/survey.py [solving] [commands] [playing] [python] [host] [--engine jax]
+    python benchmarks/survey.py [solving] [commands] [playing] [python] [host] [scaling]
 
 A time is the median of --repeats, with the range; a command that takes over a second runs once.
 Each part begins with an empty compile cache. `import` is timed if QRLTUI_PUBLISHED names the
@@ -17,7 +17,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import chdir
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from timeit import timeit
 
@@ -95,6 +95,15 @@ REFUSALS = [
     "train --env NoSuch-v0",
     "train --backend qumode --latent 20 --set circuit.cutoff=20",
     "show no-such-run --runs-dir many",
+]
+
+
+# A preset, the setting that grows tenfold, and where it starts.
+SCALING = [
+    ("cartpole-qubit", "run.seeds", 8),
+    ("cartpole-qubit", "run.seeds", 80),
+    ("cartpole-qubit", "circuit.layers", 3),
+    ("cartpole-qumode", "circuit.layers", 2),
 ]
 
 
@@ -249,7 +258,43 @@ def host(engine: str, repeats: int) -> None:
         report(f"Training, {counted(seeds, 'seed')}", trial.samples)
 
 
-PARTS = {part.__name__: part for part in (solving, commands, playing, python, host)}
+def scaling(engine: str, repeats: int) -> None:
+    """What ten times the seeds, layers or steps costs, without start-up and compiling."""
+
+    @cache
+    def timed(preset: str, key: str, value: int) -> tuple[float, float]:
+        """Seconds for 100,000 steps of each seed, and peak bytes."""
+        choices = combine(preset, {"run.seeds": 8, "run.steps": 10**12, key: value})
+        # A raised cutoff would be other work.
+        choices["circuit.fixed_cutoff"] = True
+        trial = run_trial(choices, engine, "cpu", repeats=5, seconds=0.6)
+        assert not trial.error, trial.error
+        return 1e5 * choices["run.seeds"] / trial.steps_per_second, trial.peak_memory_bytes
+
+    def whole_run(steps: int) -> tuple[float, float]:
+        words = f"train cartpole-qubit --seeds 8 --steps {steps} --name {steps} --engine {engine}"
+        process = subprocess.Popen(
+            module_command("qrltui", *words.split()),
+            stdout=subprocess.DEVNULL,
+            env=os.environ | {"QRLTUI_CACHE": "off"},
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0
+        return Runs().find(str(steps)).status.seconds, usage.ru_maxrss * 1024
+
+    def report(preset: str, key: str, start: int, *both: tuple[float, float]) -> None:
+        (short, least), (long, most) = both
+        times, memory = f"{short:.3g} → {long:.3g} s", f"{least / 1e9:.2f} → {most / 1e9:.2f} GB"
+        growth = f"`{key}` {start:,} → {10 * start:,}"
+        print_row(f"`{preset}`", growth, times, f"{long / short:.1f}×", memory)
+
+    print_header(["Preset", "Setting", "Training", "Ratio", "Peak memory"])
+    for preset, key, start in SCALING:
+        report(preset, key, start, timed(preset, key, start), timed(preset, key, 10 * start))
+    report("cartpole-qubit", "run.steps", 200_000, whole_run(200_000), whole_run(2_000_000))
+
+
+PARTS = {part.__name__: part for part in (solving, commands, playing, python, host, scaling)}
 
 
 def main() -> None:

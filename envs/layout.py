@@ -49,7 +49,7 @@ def read_layout(text: str) -> Layout:
     if not is_grid(text):
         try:
             text = Path(text).expanduser().read_text(encoding="utf-8-sig")
-        except (OSError, UnicodeError) as error:
+        except (OSError, RuntimeError, UnicodeError) as error:
             raise _refusal(f"cannot read '{text}' as a UTF-8 text file ({error}).") from None
     lines = [line.strip() for line in text.replace("/", "\n").splitlines()]
     rows = tuple(_read_row(line, number) for number, line in enumerate(lines, 1) if line)

@@ -52,6 +52,13 @@ class Flattener:
             parts.append(_describe(path, leaf, sum(part.size for part in parts)))
         self.parts = tuple(parts)
 
+    def batch(self, observations: Any) -> np.ndarray:
+        """(n, size) for n observations."""
+        (path, space), part = self._leaves[0], self.parts[0]
+        if not path and isinstance(space, spaces.Box) and part.kind == "numbers":
+            return np.array(observations, np.float64).reshape(len(observations), part.size)
+        return np.stack([self(observation) for observation in observations])
+
     def __call__(self, observation: Any) -> np.ndarray:
         pieces = []
         for (path, space), part in zip(self._leaves, self.parts, strict=True):

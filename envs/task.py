@@ -47,8 +47,10 @@ class Task(BaseModel):
 
 
 def plain_id(env_id: str) -> str:
-    """`env_id` without the module prefix that only our own environments can spare."""
-    return env_id.strip().removeprefix(f"{__package__}:")
+    """`env_id` with its version, and without the module prefix that our own can spare."""
+    name = env_id.strip().removeprefix(f"{__package__}:")
+    specs = [spec for spec in gymnasium.registry.values() if spec.id == f"{name}-v{spec.version}"]
+    return max(specs, key=lambda spec: spec.version or 0).id if specs else name
 
 
 def make_env(settings: EnvSettings, **options: Any) -> gymnasium.Env[Any, Any]:
@@ -78,6 +80,9 @@ def resolve_env(settings: EnvSettings) -> tuple[EnvSettings, Task]:
     """`settings` with all that was unset filled in, and the task that they describe."""
     settings = settings.model_copy(update={"id": plain_id(settings.id)})
     module, has_module, _ = settings.id.partition(":")
+    if has_module and module.endswith(".py"):
+        reason = f"name the module, not its file: {settings.id.replace('.py:', ':')}."
+        raise InputError(reason, "env.id")
     here = str(Path.cwd())
     is_here = has_module and PathFinder.find_spec(module.partition(".")[0], [here])
     if is_here and not settings.module_folder:

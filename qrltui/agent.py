@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from .agents.settings import TRUE_NORM
-from .agents.startup import choose_engine
+from .agents.startup import choose_engine, loaded_engine
 from .config import validate
 from .envs.errors import InputError
 from .envs.observations import Flattener
@@ -46,6 +46,8 @@ class Agent:
             )
         if cutoff is not None and not stored.blueprint.is_photonic:
             raise InputError("only a photonic agent has one. Leave it out.", "cutoff")
+        if engine and loaded_engine() not in (None, engine):
+            raise InputError(f"this process has loaded Keras on {loaded_engine()}.", "engine")
         self.run, self.checkpoint = run, checkpoint
         self._saved = load_arrays(run.checkpoint_path(checkpoint))
         self._holds_cutoff = cutoff is not None or stored.config.circuit.fixed_cutoff
@@ -136,7 +138,7 @@ class Agent:
         try:
             is_batch = space.shape is not None and np.shape(observation)[1:] == space.shape
             is_batch = is_batch and np.shape(observation) != space.shape
-            flat = np.stack([flatten(one) for one in (observation if is_batch else [observation])])
+            flat = flatten.batch(observation if is_batch else [observation])
         except (ValueError, TypeError, KeyError, IndexError) as error:
             raise InputError(f"this is not an observation of {space} ({error}).") from None
         if flat.shape[1] != self.plan.task.observation_size or not np.isfinite(flat).all():

@@ -210,6 +210,12 @@ def nest(choices: Choices) -> dict[str, Any]:
 def validate(choices: Choices) -> Config:
     """The config with `choices` applied. Its derived settings are not yet filled in."""
     settings = {key: find_setting(key) for key in choices}
+    # A word from a list may be in any letter case, in a file as in a flag.
+    choices = choices | {
+        key: known.parse(choices[key])
+        for key, known in settings.items()
+        if known and known.options and isinstance(choices[key], str)
+    }
     try:
         return Config.model_validate(nest(choices))
     except ValidationError as error:

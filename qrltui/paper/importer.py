@@ -10,7 +10,7 @@ from ..analysis.spreadsheet import read_text
 from ..config import FORMAT, Choices, validate
 from ..envs.errors import InputError
 from ..plan import Plan, make_plan
-from ..store.files import Arrays, prefixed, save_arrays
+from ..store.files import Arrays, prefixed, save_arrays, typed_path
 from ..store.logs import EPISODE_COLUMNS, METRIC_COLUMNS, LogWriter
 from ..store.run import Run
 from ..store.runs import Runs
@@ -38,7 +38,7 @@ class _Seed:
 
 def import_experiment(folder: Path, runs: Runs, name: str | None = None) -> Run:
     """Seeds may lack a log or a checkpoint. Anything damaged is refused, and leaves no run."""
-    folder = folder.expanduser()
+    folder = typed_path(folder)
     config_path = config_path_in(folder)
     name = folder.resolve().name if name is None else name
     runs.check_new_name(name)

@@ -6,6 +6,7 @@ import pytest
 
 from qrltui.cli import main
 from qrltui.config import SETTINGS, format_value, parse_value, validate
+from qrltui.envs.errors import InputError
 from qrltui.plan import essential_choices, make_plan
 from qrltui.sources import combine, command_line, load_source, presets
 
@@ -143,3 +144,17 @@ def test_bad_input_is_refused_and_nothing_changes(command, runs_dir, tmp_path, w
 def test_the_settings_page_is_current(command, request):
     page = (request.config.rootpath / "docs" / "settings.md").read_text()
     assert command("settings --markdown")[1] in page
+
+
+def test_an_environment_without_its_version_is_the_newest_and_gets_its_preset():
+    config = make_plan(combine(None, {"env.id": "CartPole"})).config
+    assert config == make_plan(combine("cartpole-qubit", {})).config
+
+
+def test_a_module_named_by_its_file_is_refused_with_the_remedy():
+    with pytest.raises(InputError, match="mine:Thing-v0"):
+        make_plan({"env.id": "mine.py:Thing-v0"})
+
+
+def test_a_word_in_a_file_may_be_in_any_case():
+    assert make_plan({"circuit.backend": "QUMODE"}).config.circuit.backend == "qumode"
