@@ -30,7 +30,7 @@ class Worker:
             stdout=subprocess.PIPE,
             stderr=log,
             bufsize=0,
-            env={**os.environ, "JAX_TRACEBACK_FILTERING": "off"},
+            env={**os.environ, "JAX_TRACEBACK_FILTERING": "off", "QRLTUI_CACHE": "off"},
             start_new_session=True,
         )
 
