@@ -50,7 +50,11 @@ def variant_choices(figure: str, variant: str, quick: bool, corrected: bool) -> 
     choices = load_source(f"paper/{figure}-{variant}")
     if quick:
         choices |= _shortcuts(choices)
-    return choices | _corrections(choices) if corrected else choices
+    if corrected:
+        choices |= _corrections(choices)
+    if (quick or corrected) and figure == "fig5" and _is_maze(choices) and _is_photonic(choices):
+        choices |= _bounded_inputs(choices) | ({"run.episodes": 400} if quick else {})
+    return choices
 
 
 def _shortcuts(choices: Choices) -> Choices:
@@ -105,6 +109,15 @@ def _low_energy(choices: Choices) -> Choices:
         "circuit.input_scale": round(1 / max(choices["circuit.layers"], 3), 3),
         "circuit.cutoff": 6 if _is_maze(choices) else 10,
     }
+
+
+def _bounded_inputs(choices: Choices) -> Choices:
+    """A frozen encoder cannot learn to use less energy, and pretraining leaves its values large.
+
+    All layers together then displace a mode by 0.5 at most, which cutoff 6 holds.
+    """
+    scale = round(0.5 / choices["circuit.layers"], 3)
+    return {"autoencoder.latent_activation": "tanh", "circuit.input_scale": scale}
 
 
 def _is_maze(choices: Choices) -> bool:
