@@ -6,6 +6,7 @@ a tree of (seeds, features, R). A loss is a sum over samples, so its gradient ad
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from keras import ops
@@ -32,14 +33,19 @@ class DirectBatches:
         """For states with the state's entries on the last axis."""
         return states
 
-    def reader(self, function: RowFunction, seeds: int) -> Callable[[Tensor], Tree]:
-        """`function`, taking states."""
-        return function
+    def read(self, function: RowFunction, states: Tensor) -> Tree:
+        """`function` of the states' observations."""
+        # With no gradient, twice the rows fit.
+        return _in_passes(function, states, 2 * self.rows)
+
+    def reader(self, function: RowFunction, seeds: int, calls: int) -> Callable[[Tensor], Tree]:
+        """`read`, for `calls` batches in turn."""
+        return partial(self.read, function)
 
     def gradient(
         self, evaluate: Evaluate, terms: Terms, weights: Tensor, samples: Samples
     ) -> tuple[Tensor, dict[str, Tensor]]:
-        """The gradient of the mean loss, and each term's mean (S,)."""
+        """The gradient of the mean loss, and each term's mean (S,). Trailing padding is skipped."""
 
         def of(piece: Samples) -> Tree:
             return _gradient(lambda at: terms(evaluate(at, piece["state"]), piece), weights, piece)
@@ -47,7 +53,8 @@ class DirectBatches:
         if samples["share"].shape[-1] <= self.rows:
             return of(samples)
         pieces = map_tree(lambda leaf: _split(leaf, self.rows), samples)
-        count = ops.convert_to_tensor(pieces["share"].shape[0])
+        is_used = ops.cast(ops.any(pieces["share"] > 0, axis=(1, 2)), "int32")
+        count = ops.max(is_used * np.arange(1, is_used.shape[0] + 1, dtype=np.int32))
         return engine.sum_over(lambda at: of(map_tree(lambda leaf: leaf[at], pieces)), count, 1)
 
 
@@ -56,17 +63,28 @@ class TabledBatches:
 
     def __init__(self, rows: int, table: np.ndarray) -> None:
         self.rows, self._table = rows, table
+        self._passes = math.ceil(len(table) / rows)
 
     def observations(self, states: np.ndarray) -> np.ndarray:
         return self._table[states[..., 0].astype(int)]
 
-    def reader(self, function: RowFunction, seeds: int) -> Callable[[Tensor], Tree]:
+    def read(self, function: RowFunction, states: Tensor) -> Tree:
+        if math.ceil(states.shape[-1] / self.rows) >= self._passes:
+            return self._tabulated(function, states.shape[0])(states)
+        seen = take_rows(self._table, ops.cast(states[:, 0], "int32"))
+        return _in_passes(function, seen, self.rows)
+
+    def reader(self, function: RowFunction, seeds: int, calls: int) -> Callable[[Tensor], Tree]:
+        is_short = calls < self._passes
+        return partial(self.read, function) if is_short else self._tabulated(function, seeds)
+
+    def _tabulated(self, function: RowFunction, seeds: int) -> Callable[[Tensor], Tree]:
         def evaluate(_: Tree, rows: Tensor) -> Tree:
             return (), function(ops.broadcast_to(rows[None], (seeds, *rows.shape)))
 
         pieces = engine.scan(evaluate, (), _split(ops.convert_to_tensor(self._table.T), self.rows))
         # (pieces, S, F, rows) -> (S·states, F), so that a lookup is a plain gather of rows.
-        padded = math.ceil(len(self._table) / self.rows) * self.rows
+        padded = self._passes * self.rows
         table = map_tree(
             lambda stack: ops.reshape(
                 ops.transpose(stack, (1, 0, 3, 2)), (seeds * padded, stack.shape[2])
@@ -123,14 +141,32 @@ def take_rows(matrix: Tensor, rows: Tensor) -> Tensor:
     return ops.transpose(engine.gather(matrix, rows), (0, 2, 1))
 
 
+def as_rows(samples: Samples) -> Tensor:
+    """(S, B, features), with a row for each sample."""
+    columns = [leaf if len(leaf.shape) == 3 else leaf[:, None] for leaf in samples.values()]
+    return ops.transpose(ops.concatenate(columns, axis=1), (0, 2, 1))
+
+
+def take_samples(rows: Tensor, picks: Tensor, like: Samples) -> Samples:
+    """From `as_rows` of samples with the entries of `like`, each seed's own `picks` (S, B)."""
+    seeds, count, features = rows.shape
+    first_rows = count * np.arange(seeds, dtype=np.int32)[:, None]
+    columns = take_rows(ops.reshape(rows, (seeds * count, features)), picks + first_rows)
+    samples, at = {}, 0
+    for name, leaf in like.items():
+        width = math.prod(leaf.shape[1:-1])
+        samples[name] = columns[:, at : at + width] if len(leaf.shape) == 3 else columns[:, at]
+        at += width
+    return samples
+
+
 def minibatches(orders: Tensor, size: int, dtype: str) -> tuple[Tensor, np.ndarray]:
     """Cut each epoch's order (S, epochs, n) into minibatches; an epoch's last may be smaller.
 
-    Returns rows of the (S·n, features) samples as (steps, S, size), and shares (steps, size).
+    Returns the picks (steps, S, size), and their shares (steps, size).
     """
     seeds, epochs, count = orders.shape
-    first_rows = count * np.arange(seeds, dtype=np.int32)[:, None, None]
-    rows = ops.pad(orders, ((0, 0), (0, 0), (0, -count % size))) + first_rows
+    rows = ops.pad(orders, ((0, 0), (0, 0), (0, -count % size)))
     is_real = (np.arange(count + -count % size) < count).reshape(-1, size)
     shares = np.tile(is_real / is_real.sum(axis=1, keepdims=True), (epochs, 1)).astype(dtype)
     return ops.transpose(ops.reshape(rows, (seeds, -1, size)), (1, 0, 2)), shares
@@ -145,6 +181,20 @@ def _gradient(
         return ops.sum(means.pop("loss")), means
 
     return engine.gradient(loss, weights)
+
+
+def _in_passes(function: RowFunction, observations: Tensor, rows: int) -> Tree:
+    count = observations.shape[-1]
+    if count <= rows:
+        return function(observations)
+    stacks = engine.scan(lambda _, piece: ((), function(piece)), (), _split(observations, rows))[1]
+
+    def joined(stack: Tensor) -> Tensor:
+        passes, seeds, features, _ = stack.shape
+        columns = ops.reshape(ops.moveaxis(stack, 0, 2), (seeds, features, passes * rows))
+        return columns[:, :, :count]
+
+    return map_tree(joined, stacks)
 
 
 def _split(tensor: Tensor, size: int) -> Tensor:

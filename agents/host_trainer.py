@@ -1,9 +1,14 @@
 """Training on environments that Python steps."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 
 from . import engine, normalizer
-from .engine import Tree, map_tree
+from .engine import Tensor, Tree, map_tree
+from .learners.learner import Numbers
+from .model import Decision
 from .normalizer import Moments
 from .randomness import Phase
 from .rollout import HostEnvs
@@ -16,9 +21,22 @@ class HostTrainer(Trainer):
     # The first normaliser counts as this many observations in the running statistics.
     _PRIOR_COUNT = 512.0
 
+    def advance(self, updates: int, episode_goal: int = 0) -> tuple[Report, np.ndarray | None]:
+        """One update at a time, since a step on the host cannot be taken again."""
+        reports: list[Report] = []
+        while True:
+            report, leak = super().advance(1, episode_goal)
+            reports.append(report)
+            is_reached = 0 < episode_goal <= np.asarray(self.state.episodes).min()
+            if is_reached or leak is not None or len(reports) >= updates:
+                return map_tree(lambda *leaves: np.concatenate(leaves), *reports), leak
+
+    def _make_envs(self, seeds: list[int]) -> Any:
+        settings, task = self._settings, self.blueprint.task
+        return HostEnvs(settings.env, task, seeds, settings.envs_per_seed, self._dtype)
+
     def _begin(self, keys: np.ndarray) -> Tree:
-        settings = self._settings
-        self._envs = HostEnvs(settings.env, keys.tolist(), settings.learner.num_envs, self._dtype)
+        self._envs = self._make_envs(keys.tolist())
         self._moments: Moments | None = None
         return ()
 
@@ -30,27 +48,31 @@ class HostTrainer(Trainer):
         return ()
 
     def _compile(self) -> None:
-        model, self.capacity = self.model, 1
+        def before_rollout(state: State, numbers: Numbers) -> Tree:
+            _, normalizer, circuit, _ = self._acting_weights(state)
+            flat = self._learner.acting_weights(state.learning)
+            return (flat, normalizer, circuit), self._noise(state, numbers)
 
-        def before_rollout(state: State) -> Tree:
-            weights = model.prepare(model.unpack(state.learning.weights, state.normalizer))
-            return (state.learning.weights, state.normalizer, weights.circuit), self._noise(state)
+        def act(packed: Tree, seen: Tensor) -> Decision:
+            return self._by_members(partial(self.model.act, self.model.unpack(*packed)), seen)
 
-        self._before_rollout = engine.compiled(before_rollout)
-        self._act = engine.compiled(lambda packed, seen: model.act(model.unpack(*packed), seen))
+        self._before_rollout, self._act = engine.compiled(before_rollout), engine.compiled(act)
         self._step = engine.compiled(lambda *arguments: self._learn(*arguments))
+        self._given = engine.to_tensors(self._numbers)
         # One throwaway step compiles all three. Training then starts new episodes.
         self._envs.begin(Phase.TRAINING, int(self.state.update[0]))
-        packed, noise = self._before_rollout(self.state)
-        step = self._envs.step(lambda seen: self._act(packed, seen), np.asarray(noise)[0])
+        packed, noise = self._before_rollout(self.state, self._given)
+        step = self._envs.step(partial(self._act, packed), np.asarray(noise)[0])
         still = map_tree(lambda leaf: np.repeat(leaf[None], len(noise), axis=0), step)
-        self._step(self.state, still, self._numbers)
+        self._step(self.state, still, self._given)
         self._envs.begin(Phase.TRAINING, int(self.state.update[0]))
 
     def _run(self, updates: int) -> tuple[State, Report]:
-        packed, noise = self._before_rollout(self.state)
-        trajectory = self._envs.collect(lambda seen: self._act(packed, seen), np.asarray(noise))
-        after, report = self._step(self.state, trajectory, self._numbers)
+        if self._settings.method.is_episodic:
+            self._envs.begin(Phase.TRAINING, int(self.state.update[0]))
+        packed, noise = self._before_rollout(self.state, self._given)
+        trajectory = self._envs.collect(partial(self._act, packed), np.asarray(noise))
+        after, report = self._step(self.state, trajectory, self._given)
         # Returns stay in the host's float64.
         report = engine.to_numpy(report)._replace(returns=trajectory.episode_return)
         return self._following(after, trajectory.state), map_tree(lambda leaf: leaf[None], report)
@@ -67,7 +89,8 @@ class HostTrainer(Trainer):
     def _following(self, state: State, observations: np.ndarray) -> State:
         """The normaliser moves only between updates, so each sees its rollout as the policy did."""
         settings = self._settings
-        if not settings.env.normalize or settings.autoencoder.mode == "frozen":
+        is_fitted = settings.env.normalize and not settings.env.divide_by
+        if not is_fitted or settings.autoencoder.mode == "frozen":
             return state
         seen = observations.transpose(1, 2, 0, 3).reshape(*observations.shape[1:3], -1)
         self._moments = self._running_moments().merged(Moments.of(seen))

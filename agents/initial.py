@@ -10,30 +10,45 @@ from .circuits.circuit import Circuit, Weight
 
 # These add or spread photons, so they start ten times smaller, as in Piquasso.
 _ACTIVE_GATES = ("Squeezing", "Displacement", "Kerr")
+_MPS_SPREAD, _MPS_CORE_SPREAD = 0.01, 0.5
 
 
-def initial_weights(blueprint: Blueprint, seeds: list[int]) -> np.ndarray:
-    """(seeds, weights): Glorot-uniform kernels, zero biases and small normal angles.
+def initial_weights(blueprint: Blueprint, seeds: list[int], member: int = 0) -> np.ndarray:
+    """(seeds, weights): Glorot-uniform kernels, zero biases and random angles.
 
     Each weight has its own generator, so agents that share an autoencoder's shape share its start.
     """
     chosen = blueprint.settings.circuit
     active = _active_weights(blueprint.circuit) if blueprint.circuit else []
-    policy_output = list(blueprint.policy.weight_shapes)[-2:]
+    last_kernels = [*list(blueprint.policy.weight_shapes)[-2:], "head/0/kernel"]
+    constants = {"bias": 0.0, "input_weights": 1.0, "output_scale": chosen.initial_scale}
+    constants |= {"weights": chosen.initial_scale, "log_spread": math.log(chosen.action_noise)}
+    has_one_readout = blueprint.policy_core and blueprint.policy_core.readouts == 1
 
     def draw(name: str, shape: tuple[int, ...], seed: int) -> np.ndarray:
-        if name.endswith("bias"):
-            return np.zeros(shape)
-        if name == "output_scale":
-            return np.full(shape, chosen.initial_scale)
-        generator = np.random.default_rng([seed, zlib.crc32(name.encode())])
-        if name == "circuit":
-            angles = generator.normal(0, chosen.initial_spread, shape)
+        kind = name.rpartition("/")[2]
+        if kind == "weights" and has_one_readout:
+            # Only these tell the actions apart.
+            return chosen.initial_scale * np.linspace(1, -1, shape[0])
+        if kind in constants:
+            return np.full(shape, constants[kind])
+        generator = np.random.default_rng([seed, zlib.crc32(name.encode()), member])
+        if kind == "circuit":
+            sampler = getattr(generator, chosen.initial_angles)
+            angles: np.ndarray = sampler(0, chosen.initial_spread, shape)
             angles[active] /= 10
             return angles
+        if kind == "core":
+            return generator.normal(0, _MPS_CORE_SPREAD, shape)
+        if kind in ("ends", "sites"):
+            # Near the identity, a long product neither vanishes nor blows up.
+            identity = np.eye(shape[-1])
+            return generator.normal(
+                identity if kind == "sites" else identity[0], _MPS_SPREAD, shape
+            )
         limit = math.sqrt(6 / (math.prod(shape[:-2]) * sum(shape[-2:])))
         kernel = generator.uniform(-limit, limit, shape)
-        return kernel * chosen.initial_scale if name in policy_output else kernel
+        return kernel * chosen.initial_scale if name in last_kernels else kernel
 
     return blueprint.flatten_weights(
         {

@@ -18,8 +18,8 @@ class Dense:
     activation: str = "linear"
 
     @property
-    def kernel_shape(self) -> Shape:
-        return (self.inputs, self.outputs)
+    def weight_shapes(self) -> dict[str, Shape]:
+        return {"kernel": (self.inputs, self.outputs), "bias": (self.outputs,)}
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,9 @@ class Conv:
     """Beforehand, the height and width of a bilinear upsampling."""
 
     @property
-    def kernel_shape(self) -> Shape:
-        return (self.side, self.side, self.inputs, self.outputs)
+    def weight_shapes(self) -> dict[str, Shape]:
+        kernel = (self.side, self.side, self.inputs, self.outputs)
+        return {"kernel": kernel, "bias": (self.outputs,)}
 
 
 @dataclass(frozen=True)
@@ -63,12 +64,41 @@ class Flatten:
     """The inverse of `Unflatten`."""
 
 
-Layer = Dense | Conv | Shrink | Unflatten | Flatten
+@dataclass(frozen=True)
+class MatrixProduct:
+    """x_k = M₁ ⋯ M_m · C_k · M_{m+1} ⋯ M_n, where M_j = (1 − v_j)·A_j + v_j·B_j for input v_j.
+
+    The first and last M are vectors, and C stands in the middle.
+    """
+
+    inputs: int
+    outputs: int
+    bond: int
+
+    @property
+    def weight_shapes(self) -> dict[str, Shape]:
+        square = (self.bond, self.bond)
+        sites = (2, self.inputs - 2, *square)
+        return {"ends": (2, 2, self.bond), "sites": sites, "core": (self.outputs, *square)}
+
+
+@dataclass(frozen=True)
+class Bits:
+    """From a one-hot category to its number's binary digits as ±1, the highest first."""
+
+    inputs: int
+
+    @property
+    def outputs(self) -> int:
+        return max((self.inputs - 1).bit_length(), 1)
+
+
+Layer = Dense | Conv | Shrink | Unflatten | Flatten | MatrixProduct | Bits
 
 
 @dataclass(frozen=True)
 class Network:
-    """Layers from vector to vector. Its weights are `name`/i/kernel and `name`/i/bias."""
+    """Layers from vector to vector. Its weights are named like `name`/i/kernel."""
 
     name: str
     layers: tuple[Layer, ...]
@@ -76,12 +106,12 @@ class Network:
     @property
     def weight_shapes(self) -> dict[str, Shape]:
         """In Keras's layout; i counts only the layers that have weights."""
-        weighted = [layer for layer in self.layers if isinstance(layer, Dense | Conv)]
-        shapes = {}
-        for index, layer in enumerate(weighted):
-            shapes[f"{self.name}/{index}/kernel"] = layer.kernel_shape
-            shapes[f"{self.name}/{index}/bias"] = (layer.outputs,)
-        return shapes
+        weighted = [one for one in self.layers if isinstance(one, Dense | Conv | MatrixProduct)]
+        return {
+            f"{self.name}/{index}/{name}": shape
+            for index, layer in enumerate(weighted)
+            for name, shape in layer.weight_shapes.items()
+        }
 
     @property
     def num_parameters(self) -> int:

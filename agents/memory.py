@@ -1,5 +1,6 @@
 """How much memory training takes, and how to split a batch so that it fits."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,8 @@ from .circuits.cost import gradient_bytes
 ENGINE_BYTES = 1_100_000_000
 # A trained maze agent visits about this many states, so one pass usually covers them.
 TABLE_ROWS = 8
+# Larger passes are no faster, and would waste more on padding.
+_MOST_ROWS = 256
 # Copies of an observation that networks hold for the backward pass: patches, activations.
 _COPIES = {"image": 60, "numbers": 6, "category": 6}
 
@@ -26,7 +29,11 @@ def footprint(
 ) -> Footprint:
     """The largest pass that fits in `limit` bytes, or else the smallest pass there is."""
     settings, task = blueprint.settings, blueprint.task
-    rows = min(settings.learner.minibatch, settings.steps_per_update)
+    envs = settings.learner.num_envs
+    batch = (
+        settings.batch if settings.uses("learner.minibatch") else min(settings.batch, _MOST_ROWS)
+    )
+    rows = max(batch, envs) if settings.method.has_gradient else envs
     if task.stepping == "table":
         # On a GPU a pass costs about the same whatever its size.
         rows = min(rows, task.num_states) if on_gpu else TABLE_ROWS
@@ -37,19 +44,29 @@ def footprint(
         rows = (rows + 1) // 2
 
 
+def replay_shape(blueprint: Blueprint) -> tuple[int, int]:
+    """One seed's replay buffer: whole rollouts of steps, each two states and three numbers."""
+    settings = blueprint.settings
+    steps = settings.dqn.replay + -settings.dqn.replay % settings.steps_per_update
+    return steps, 2 * blueprint.stored_size + 3
+
+
 def _total_bytes(blueprint: Blueprint, seeds: int, cutoff: int, itemsize: int, rows: int) -> int:
     settings, task = blueprint.settings, blueprint.task
-    is_table = task.stepping == "table"
-    # Weights, gradients and Adam's moments, old and new.
+    # Weights, gradients and the optimiser's moments, old and new.
     weights = 10 * sum(blueprint.parameters.values())
-    rollout = settings.steps_per_update * (32 + (0 if is_table else 6 * task.observation_size))
     activations = rows * sum(_COPIES[part.kind] * part.size for part in task.parts)
+    for coder in blueprint.coders:
+        if coder.settings.type == "mps":
+            activations += 6 * rows * coder.part.size * settings.autoencoder.bond**2
+    each_seed = settings.members * (weights + activations)
+    each_seed += settings.steps_per_update * (32 + 6 * blueprint.stored_size)
+    if settings.uses("dqn.replay"):
+        # Before and after a call, and again to be saved.
+        each_seed += 4 * math.prod(replay_shape(blueprint))
     table = 3 * task.num_states * task.observation_size
-    total = ENGINE_BYTES + itemsize * (seeds * (weights + rollout + activations) + table)
+    total = ENGINE_BYTES + itemsize * (seeds * each_seed + table)
     if circuit := blueprint.circuit:
-        total += gradient_bytes(circuit, cutoff, rows, seeds, itemsize)
-        if not is_table and settings.learner.num_envs > rows:
-            # Acting takes every environment at once, but keeps no states for a gradient.
-            acting = gradient_bytes(circuit, cutoff, settings.learner.num_envs, seeds, itemsize)
-            total += acting // (len(circuit.gates) if circuit.is_photonic else 2)
+        cores = bool(blueprint.policy_core) + bool(blueprint.critic_core)
+        total += gradient_bytes(circuit, cutoff, rows, cores * seeds * settings.members, itemsize)
     return total

@@ -1,4 +1,4 @@
-"""The agent's forward pass: observation → encoder → latent → circuit → action logits.
+"""The agent's forward pass: observation → encoder → latent → circuit → head → outputs.
 
 Observations are (seeds, observation size, batch); every result keeps seeds first and batch last.
 """
@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from keras import ops
 
-from .blueprint import Blueprint, Coder
+from .blueprint import ACTION_NOISE, Blueprint, Coder
 from .circuits.fock import FockSimulator
 from .circuits.statevector import StateVectorSimulator
+from .core import Core
+from .core_pass import circuit_inputs, head_outputs
 from .engine import Tensor, Tree
 from .layers import Flatten, Network, Shrink, Unflatten
 from .networks import activate, run_network
@@ -28,12 +30,13 @@ class Weights(NamedTuple):
     named: dict[str, Tensor]
     normalizer: Normalizer
     circuit: Tree = ()
-    """What the simulator has prepared from the circuit's weights."""
+    """What the simulator has prepared from the weights of the policy's circuit."""
+    critic_circuit: Tree = ()
 
 
 class Decision(NamedTuple):
-    logits: Tensor  # (S, actions, B)
-    readouts: Tensor  # (S, actions, B), before the output scale
+    logits: Tensor  # (S, outputs, B): see `actions`
+    readouts: Tensor  # (S, readouts, B): those that the head uses
     latent: Tensor  # (S, latent, B); no rows for the CNN
     kept_norm: Tensor  # (S, 1, B)
 
@@ -54,7 +57,7 @@ class Model:
         return StateVectorSimulator(circuit, self.dtype)
 
     def unpack(self, flat: Tensor, normalizer: Normalizer, circuit: Tree = ()) -> Weights:
-        """From (seeds, weights). Enough for the autoencoder and the critic."""
+        """From (seeds, weights). Enough for the autoencoder."""
         shapes = self.blueprint.weight_shapes
         ends = np.cumsum([math.prod(shape) for shape in shapes.values()])[:-1].tolist()
         pieces = zip(shapes.items(), ops.split(flat, ends, axis=1), strict=True)
@@ -63,9 +66,11 @@ class Model:
 
     def prepare(self, weights: Weights) -> Weights:
         """Do the circuit's work that no observation bears on, as `decide` requires."""
-        if self._simulator is None:
-            return weights
-        return weights._replace(circuit=self._simulator.prepare(weights.named["circuit"]))
+        return weights._replace(circuit=self._prepared(weights, self.blueprint.policy_core))
+
+    def prepare_critic(self, weights: Weights) -> Weights:
+        """The same for `value`."""
+        return weights._replace(critic_circuit=self._prepared(weights, self.blueprint.critic_core))
 
     def encode(self, weights: Weights, observations: Tensor) -> tuple[Tensor, list[Tensor]]:
         """The latent values, and each part's raw encoder output for `autoencoder_loss`."""
@@ -76,26 +81,37 @@ class Model:
         return ops.concatenate(means, axis=1), codes
 
     def decide(self, weights: Weights, latent: Tensor) -> Decision:
-        if self._simulator is None:
-            logits = run_network(self.blueprint.policy, weights.named, latent)
-            shown = latent[:, :0] if self.blueprint.is_cnn else latent
-            return Decision(logits, logits, shown, ops.ones_like(logits[:, :1]))
-        chosen = self._settings.circuit
-        inputs = _arctan_map(latent) if chosen.input_map == "arctan" else latent
-        readouts, kept_norm = self._simulator.run(weights.circuit, chosen.input_scale * inputs)
-        logits = readouts = readouts[:, : self.blueprint.task.num_actions]
-        if chosen.output_scale:
-            logits = weights.named["output_scale"][:, :, None] * readouts
-        return Decision(logits, readouts, latent, kept_norm[:, None])
+        if core := self.blueprint.policy_core:
+            logits, readouts, kept_norm = self._run(core, weights.named, weights.circuit, latent)
+        else:
+            logits = readouts = run_network(self.blueprint.policy, weights.named, latent)
+            kept_norm = ops.ones_like(logits[:, :1])
+        if self.blueprint.task.is_continuous:
+            log_spread = weights.named[ACTION_NOISE][:, :, None] + ops.zeros_like(logits)
+            logits = ops.concatenate([logits, log_spread], axis=1)
+        return Decision(
+            logits, readouts, latent[:, :0] if self.blueprint.is_cnn else latent, kept_norm
+        )
 
     def act(self, weights: Weights, observations: Tensor) -> Decision:
         return self.decide(weights, self.encode(weights, observations)[0])
 
-    def value(self, weights: Weights, observations: Tensor, latent: Tensor = None) -> Tensor:
-        """(S, 1, B). The critic has its own optimiser, so its loss never reaches the encoder."""
-        if self._settings.critic.input == "latent":
+    def value(
+        self, weights: Weights, observations: Tensor, latent: Tensor = None
+    ) -> tuple[Tensor, Tensor]:
+        """The critic's value and kept norm, each (S, 1, B). Its loss never reaches the encoder."""
+        if self.blueprint.critic_reads_latent:
             latent = self.encode(weights, observations)[0] if latent is None else latent
-            return run_network(self.blueprint.critic, weights.named, ops.stop_gradient(latent))
+            seen = ops.stop_gradient(latent)
+        else:
+            seen = self._critic_view(weights, observations)
+        output = run_network(self.blueprint.critic, weights.named, seen)
+        if core := self.blueprint.critic_core:
+            value, _, kept_norm = self._run(core, weights.named, weights.critic_circuit, output)
+            return value, kept_norm
+        return output, ops.ones_like(output)
+
+    def _critic_view(self, weights: Weights, observations: Tensor) -> Tensor:
         scaled = self._scaled(weights, observations)
         views = []
         for part in self.blueprint.task.parts:
@@ -104,7 +120,7 @@ class Model:
                 shrink = Network("", (Unflatten(*part.shape), Shrink(*seen[:2]), Flatten()))
                 view = run_network(shrink, {}, view)
             views.append(view)
-        return run_network(self.blueprint.critic, weights.named, ops.concatenate(views, axis=1))
+        return ops.concatenate(views, axis=1)
 
     def autoencoder_loss(
         self, weights: Weights, observations: Tensor, codes: list[Tensor], noise: Tensor
@@ -136,10 +152,15 @@ class Model:
         return total
 
     def reconstruct(self, weights: Weights, latent: Tensor) -> Tensor:
-        """The decoders' output, in the units of the observation."""
+        """The decoders' output, in the units of the observation; 0 where there is no way back."""
         pieces = []
         offset, scale = (column[:, :, None] for column in weights.normalizer)
         for coder, span in zip(self.blueprint.coders, self._spans, strict=True):
+            if coder.encoder.layers and not coder.decoder.layers:
+                pieces.append(
+                    ops.zeros((latent.shape[0], coder.part.size, latent.shape[2]), self.dtype)
+                )
+                continue
             output = run_network(coder.decoder, weights.named, latent[:, span])
             if _is_classifier(coder):
                 output = ops.softmax(output, axis=1)
@@ -150,6 +171,18 @@ class Model:
             pieces.append(output)
         return ops.concatenate(pieces, axis=1)
 
+    def _prepared(self, weights: Weights, core: Core | None) -> Tree:
+        return self._simulator.prepare(weights.named[f"{core.prefix}circuit"]) if core else ()
+
+    def _run(
+        self, core: Core, named: dict[str, Tensor], prepared: Tree, latent: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The outputs, the readouts behind them, and the kept norm."""
+        inputs = circuit_inputs(core, named, latent, self.blueprint.task)
+        readouts, kept_norm = self._simulator.run(prepared, inputs)
+        readouts = readouts[:, : core.readouts]
+        return head_outputs(core, named, readouts), readouts, kept_norm[:, None]
+
     @cached_property
     def _spans(self) -> list[slice]:
         """Where each part lies among the latent values."""
@@ -157,7 +190,7 @@ class Model:
         return [slice(sum(sizes[:index]), sum(sizes[: index + 1])) for index in range(len(sizes))]
 
     def _scaled(self, weights: Weights, observations: Tensor) -> Tensor:
-        if not self._settings.env.normalize:
+        if not (self._settings.env.normalize or self._settings.env.divide_by):
             return observations
         offset, scale = weights.normalizer
         scaled = (observations - offset[:, :, None]) * scale[:, :, None]
@@ -174,9 +207,3 @@ def _total(terms: Tensor) -> Tensor:
 
 def _is_classifier(coder: Coder) -> bool:
     return coder.part.kind == "category" and coder.settings.type in ("dense", "variational")
-
-
-def _arctan_map(values: Tensor) -> Tensor:
-    """sign(x)·(4/π)·|arctan x|^(1/3), made linear within 1e-6 of 0, where its slope is infinite."""
-    angle = ops.arctan(values)
-    return 4 / math.pi * angle * ops.maximum(ops.abs(angle), 1e-6) ** (-2 / 3)

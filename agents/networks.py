@@ -7,11 +7,13 @@ With the batch last, even a network of two channels fills the processor's vector
 from collections.abc import Mapping
 
 import keras
+import numpy as np
 from keras import ops
 
 from .convolution import convolve_enlarged, convolve_pooled, shrink
 from .engine import Tensor
-from .layers import Conv, Dense, Flatten, Network, Shrink, Unflatten
+from .layers import Bits, Conv, Dense, Flatten, MatrixProduct, Network, Shrink, Unflatten
+from .matrix_product import contract
 from .products import product
 
 
@@ -34,6 +36,11 @@ def run_network(network: Network, weights: Mapping[str, Tensor], values: Tensor)
                 values = convolve(layer, next(own), values) + next(own)[:, :, None, None, None]
                 # Every activation is monotonic, so it may follow the max-pool, on fewer pixels.
                 values = activate(layer.activation, values)
+            case MatrixProduct():
+                values = contract(next(own), next(own), next(own), values)
+            case Bits():
+                digits = np.arange(layer.inputs) >> np.arange(layer.outputs)[::-1, None] & 1
+                values = ops.matmul(ops.cast(2 * digits[None] - 1, values.dtype), values)
             case Shrink():
                 values = shrink(values, layer.height, layer.width)
             case Unflatten():

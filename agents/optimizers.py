@@ -10,26 +10,41 @@ from keras import ops
 
 from .engine import Tensor
 
-BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-7
+BETA_2, EPSILON = 0.999, 1e-7
+# PyTorch's, as in the published DQN.
+RMS_SMOOTHING, RMS_EPSILON = 0.99, 1e-8
 
 
-class Adam(NamedTuple):
+class Optimizer(NamedTuple):
+    """The state of Adam, AMSGrad or RMSprop."""
+
     steps: Tensor  # (S, 1)
     momentum: Tensor
     velocity: Tensor
+    peak: Tensor
+    """The highest velocity so far, which only AMSGrad follows."""
 
     @classmethod
-    def start(cls, weights: np.ndarray) -> "Adam":
-        return cls(np.zeros((len(weights), 1), np.int32), 0 * weights, 0 * weights)
+    def start(cls, weights: np.ndarray) -> "Optimizer":
+        return cls(np.zeros((len(weights), 1), np.int32), *[np.zeros_like(weights)] * 3)
 
-    def step(self, weights: Tensor, gradient: Tensor, rate: Tensor) -> tuple[Tensor, "Adam"]:
+    def step(
+        self, weights: Tensor, gradient: Tensor, rate: Tensor, rule: str = "adam", beta: float = 0.9
+    ) -> tuple[Tensor, "Optimizer"]:
         """A weight whose gradient has always been zero does not change at all."""
-        momentum = self.momentum + (1 - BETA_1) * (gradient - self.momentum)
-        velocity = self.velocity + (1 - BETA_2) * (gradient * gradient - self.velocity)
-        count = ops.cast(self.steps + 1, weights.dtype)
-        correction = ops.sqrt(1 - BETA_2**count) / (1 - BETA_1**count)
+        smoothing = RMS_SMOOTHING if rule == "rmsprop" else BETA_2
+        velocity = self.velocity + (1 - smoothing) * (gradient * gradient - self.velocity)
+        after = self._replace(steps=self.steps + 1, velocity=velocity)
+        if rule == "rmsprop":
+            return weights - rate * gradient / (ops.sqrt(velocity) + RMS_EPSILON), after
+        if rule == "amsgrad":
+            velocity = ops.maximum(self.peak, velocity)
+            after = after._replace(peak=velocity)
+        momentum = self.momentum + (1 - beta) * (gradient - self.momentum)
+        count = ops.cast(after.steps, weights.dtype)
+        correction = ops.sqrt(1 - BETA_2**count) / (1 - beta**count)
         weights = weights - rate * correction * momentum / (ops.sqrt(velocity) + EPSILON)
-        return weights, Adam(self.steps + 1, momentum, velocity)
+        return weights, after._replace(momentum=momentum)
 
 
 def clip_norm(gradient: Tensor, most: Tensor) -> Tensor:

@@ -10,11 +10,12 @@ from keras import ops
 from qrltui.envs.steppers import Stepper
 
 from . import engine
+from .actions import exploration
 from .batches import make_batches
 from .engine import Tensor, Tree, map_tree
 from .model import Decision, Model, Weights
 from .randomness import Draws, Phase
-from .rollout import Episodes, HostEnvs, Trajectory, action_noise, begin, collect
+from .rollout import Episodes, HostEnvs, Trajectory, begin, collect
 from .start import Start
 
 # With no time limit, an agent that never ends its episode is cut off here.
@@ -26,8 +27,9 @@ class Insight(NamedTuple):
     """Each is (S, n, features)."""
 
     latent: np.ndarray
-    probabilities: np.ndarray
+    logits: np.ndarray
     value: np.ndarray
+    """The critic's, or the highest action value; NaN for an agent with neither."""
     reconstruction: np.ndarray
 
 
@@ -108,8 +110,8 @@ class Player:
         noise_scale: np.ndarray,
         render: bool,
     ) -> Iterator[Trajectory]:
-        settings = self.model.blueprint.settings.env
-        host = HostEnvs(settings, keys.tolist(), envs, self.model.dtype, render)
+        settings, task = self.model.blueprint.settings.env, self.model.blueprint.task
+        host = HostEnvs(settings, task, keys.tolist(), envs, self.model.dtype, render)
         host.begin(Phase.PLAYING, int(counter[0]))
         self.frames = host.frames
         try:
@@ -132,8 +134,9 @@ class Player:
 
     def _action_noise(self, keys: Tensor, counter: Tensor, per_env: Tensor) -> Tensor:
         """`per_env` serves only to give the number of environments as a shape."""
-        actions = self.model.blueprint.task.num_actions
-        return action_noise(self._draws(keys, counter), _STEPS_PER_CALL, actions, per_env.shape[-1])
+        blueprint, draws = self.model.blueprint, self._draws(keys, counter)
+        epsilon = np.full((1, 1), blueprint.settings.dqn.epsilon_end, self.model.dtype)
+        return exploration(blueprint, draws, _STEPS_PER_CALL, per_env.shape[-1], epsilon)
 
     @cached_property
     def _noise(self) -> Callable[..., Tensor]:
@@ -152,10 +155,12 @@ class Player:
         def play(agent: Start, now: Episodes, keys: Tensor, counter: Tensor, scale: Tensor) -> Tree:
             assert self._stepper
             weights = self._prepared(agent)
-            policy = self.batches.reader(lambda seen: self.model.act(weights, seen), keys.shape[0])
+            policy = self.batches.reader(
+                lambda seen: self.model.act(weights, seen), keys.shape[0], _STEPS_PER_CALL
+            )
             noise = scale * self._action_noise(keys, counter, now.total)
             draws = self._draws(keys, counter)
-            return collect(self._stepper, self._max_steps, policy, now, draws, noise)
+            return collect(self._stepper, self.model.blueprint.task, policy, now, draws, noise)
 
         return engine.compiled(play)
 
@@ -166,12 +171,13 @@ class Player:
             observations = ops.transpose(rows, (0, 2, 1))
             latent = model.encode(weights, observations)[0]
             decision = model.decide(weights, latent)
-            columns = Insight(
-                decision.latent,
-                ops.softmax(decision.logits, axis=1),
-                model.value(weights, observations, latent),
-                model.reconstruct(weights, latent),
-            )
+            value = ops.max(decision.logits, axis=1, keepdims=True)
+            if model.blueprint.settings.has_critic:
+                value = model.value(model.prepare_critic(weights), observations, latent)[0]
+            elif model.blueprint.output_kind != "values":
+                value = value * np.nan
+            rebuilt = model.reconstruct(weights, latent)
+            columns = Insight(decision.latent, decision.logits, value, rebuilt)
             return map_tree(lambda column: ops.transpose(column, (0, 2, 1)), columns)
 
         return engine.compiled(look)

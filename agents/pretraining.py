@@ -9,12 +9,12 @@ from keras import ops
 from qrltui.envs.steppers import Stepper
 
 from . import engine
-from .batches import Batches, make_batches, minibatches, take_rows
+from .batches import Batches, as_rows, make_batches, minibatches, take_samples
 from .blueprint import Blueprint, Coder
 from .engine import Tensor, Tree
 from .memory import TABLE_ROWS
 from .model import Model
-from .optimizers import Adam
+from .optimizers import Optimizer
 from .randomness import Draws, Phase, Stream
 from .start import Start, cold_start, random_states
 
@@ -65,7 +65,7 @@ def pretrain(
     fitting = _Fitting(Model(blueprint, dtype, 0), batches, Start(weights, normalizer), seeds)
 
     first_loss = fitting.loss(weights, held_out)
-    if any(coder.settings.type not in ("pca", "none") for coder in blueprint.coders):
+    if any(coder.decoder.layers and coder.settings.type != "pca" for coder in blueprint.coders):
         weights = fitting.descend(weights, training, progress)
     named = blueprint.name_weights(np.array(weights))
     for coder in (coder for coder in blueprint.coders if coder.settings.type == "pca"):
@@ -92,7 +92,7 @@ class _Fitting:
         rates = learning_rates(self._chosen.schedule, self._chosen.epochs).astype(weights.dtype)
         per_call = max(_STEPS_PER_CALL * self._chosen.batch // states.shape[2], 1)
         epochs = engine.compiled(self._epochs)
-        carry = (weights, Adam.start(weights))
+        carry = (weights, Optimizer.start(weights))
         given = engine.to_tensors((self._normalizer, self._keys, states, rates))
         for first in range(0, len(rates), per_call):
             carry = epochs(
@@ -112,10 +112,10 @@ class _Fitting:
         return model.autoencoder_loss(weights, seen, codes, noise)
 
     def _loss_of_all(self, weights: Tensor, normalizer: Tree, states: Tensor) -> Tensor:
-        loss_of = self._batches.reader(
-            lambda seen: self._row_loss(weights, normalizer, seen, None), len(self._keys)
+        losses = self._batches.read(
+            lambda seen: self._row_loss(weights, normalizer, seen, None), states
         )
-        return ops.mean(loss_of(states), axis=(1, 2))
+        return ops.mean(losses, axis=(1, 2))
 
     def _epochs(
         self,
@@ -127,9 +127,10 @@ class _Fitting:
         span: Tensor,
     ) -> Tree:
         """The epochs from span[0] up to span[1]."""
-        seeds, features, count = states.shape
+        seeds, _, count = states.shape
         dtype, size = self._model.dtype, min(self._chosen.batch, count)
-        table = ops.reshape(ops.transpose(states, (0, 2, 1)), (seeds * count, features))
+        samples = {"state": states}
+        rows = as_rows(samples)
 
         def epoch(loop: Tree) -> Tree:
             number, carry = loop
@@ -141,10 +142,8 @@ class _Fitting:
                     lambda at, seen: self._row_loss(at, normalizer, seen, draws),
                     lambda loss, _: {"loss": loss[:, 0]},
                     weights,
-                    {
-                        "state": take_rows(table, row[0]),
-                        "share": ops.broadcast_to(row[1], (seeds, size)),
-                    },
+                    take_samples(rows, row[0], samples)
+                    | {"share": ops.broadcast_to(row[1], (seeds, size))},
                 )
                 stepped, adam = adam.step(weights, gradient, rates[number])
                 is_sgd = self._chosen.schedule == "paper"

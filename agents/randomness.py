@@ -22,6 +22,9 @@ class Stream(IntEnum):
     ACTION = 3
     SHUFFLE = 4
     LATENT = 5
+    EXPLORE = 6
+    PARENT = 7
+    MUTATION = 8
 
 
 class Phase(IntEnum):
@@ -58,6 +61,9 @@ class Draws:
 
     def normal(self, stream: Stream, shape: tuple[int, ...]) -> Tensor:
         return math.sqrt(2) * ops.erfinv(2 * self.uniform(stream, shape) + (2.0**-23 - 1))
+
+    def integers(self, stream: Stream, shape: tuple[int, ...], below: Tensor) -> Tensor:
+        return ops.cast(self.uniform(stream, shape) * ops.cast(below, self.dtype), "int32")
 
     def permutations(self, stream: Stream, count: int, length: int) -> Tensor:
         return ops.cast(ops.argsort(self.bits(stream, (count, length)), axis=-1), "int32")

@@ -13,9 +13,10 @@ from qrltui.envs.errors import TrainingError
 from qrltui.envs.observations import Flattener
 from qrltui.envs.settings import EnvSettings
 from qrltui.envs.steppers import Stepper
-from qrltui.envs.task import make_env
+from qrltui.envs.task import Task, make_env
 
 from . import engine
+from .actions import make_actions
 from .engine import Tensor, map_tree
 from .model import Decision
 from .randomness import Draws, Stream
@@ -29,6 +30,7 @@ class Trajectory(NamedTuple):
     state: Tensor  # (T, S, state size, E)
     decision: Decision  # each (T, S, features, E)
     action: Tensor
+    """If continuous, (T, S, dimensions, E) as drawn: see `actions`."""
     reward: Tensor
     next_state: Tensor
     """Where the step led, even if the episode ended there and a new one began."""
@@ -48,15 +50,20 @@ class Episodes(NamedTuple):
     length: Tensor  # (S, E)
 
 
-def action_noise(draws: Draws, steps: int, actions: int, envs: int) -> Tensor:
-    """(T, S, actions, E). Times 0, it makes a rollout take the likeliest action."""
-    return ops.transpose(draws.gumbel(Stream.ACTION, (steps, actions, envs)), (1, 0, 2, 3))
-
-
 def by_seed(steps: Tensor) -> Tensor:
     """From (T, S, …, E) to (S, …, T·E)."""
     moved = ops.moveaxis(steps, 0, -2)
     return ops.reshape(moved, (*moved.shape[:-2], steps.shape[0] * steps.shape[-1]))
+
+
+def in_whole_episodes(trajectory: Trajectory, max_steps: int) -> Tensor:
+    """(T, S, E): the steps of episodes that began early enough to be sure to end in the rollout.
+
+    To take every episode that did end would favour short ones.
+    """
+    steps = trajectory.reward.shape[0]
+    began = np.arange(1, steps + 1, dtype=np.int32)[:, None, None] - trajectory.episode_length
+    return began <= steps - max_steps
 
 
 def begin(stepper: Stepper, draws: Draws, envs: int) -> Episodes:
@@ -66,17 +73,20 @@ def begin(stepper: Stepper, draws: Draws, envs: int) -> Episodes:
 
 
 def collect(
-    stepper: Stepper, max_steps: int, policy: Policy, now: Episodes, draws: Draws, noise: Tensor
+    stepper: Stepper, task: Task, policy: Policy, now: Episodes, draws: Draws, noise: Tensor
 ) -> tuple[Episodes, Trajectory]:
     """One step for each row of `noise`, within a compiled call."""
+    actions, max_steps = make_actions(task), task.max_steps
     shape = (noise.shape[0], stepper.state_size, noise.shape[-1])
     restarts = stepper.reset(ops.transpose(draws.uniform(Stream.RESET, shape), (1, 0, 2, 3)))
 
     def step(now: Episodes, row: tuple[Tensor, Tensor]) -> tuple[Episodes, Trajectory]:
         noise, restart = row
         decision = policy(now.state)
-        action = ops.cast(ops.argmax(decision.logits + noise, axis=1), "int32")
-        after, reward, terminated = stepper.step(now.state, action)
+        action = actions.choose(ops, decision.logits, noise)
+        after, reward, terminated = stepper.step(
+            now.state, actions.for_env(ops, action), now.length
+        )
         total, length = now.total + reward, now.length + 1
         ended = terminated | (length >= max_steps) if max_steps else terminated
         following = Episodes(
@@ -95,7 +105,13 @@ class HostEnvs:
     """Gymnasium environments, `envs` for each seed, stepped by Python."""
 
     def __init__(
-        self, settings: EnvSettings, seeds: list[int], envs: int, dtype: str, render: bool = False
+        self,
+        settings: EnvSettings,
+        task: Task,
+        seeds: list[int],
+        envs: int,
+        dtype: str,
+        render: bool = False,
     ) -> None:
         self._seeds, self._shape, self._dtype = seeds, (len(seeds), envs), dtype
         self._envs = [make_env(settings) for _ in range(len(seeds) * envs)]
@@ -104,7 +120,7 @@ class HostEnvs:
             self._envs[0].close()
             self._envs[0] = make_env(settings, render_mode="ansi")
         self._flatten = Flattener(self._envs[0].observation_space)
-        self._first_action = int(self._envs[0].action_space.start)  # type: ignore[attr-defined]
+        self._actions, self._space = make_actions(task), self._envs[0].action_space
         self._name = settings.id
         self.frames: list[str] = []
         """The first environment's text at the start and after each step, with `render`."""
@@ -129,8 +145,8 @@ class HostEnvs:
         """One step, without the time axis."""
         state = self._as_state(self._observations)
         decision = Decision(*map(np.asarray, policy(state)))
-        action = (decision.logits + noise).argmax(axis=1).astype(np.int32)
-        moves = zip(self._envs, (action.ravel() + self._first_action).tolist(), strict=True)
+        action = self._actions.choose(np, decision.logits, noise)
+        moves = zip(self._envs, self._actions.for_gymnasium(action, self._space), strict=True)
         seen, *outcomes, _ = zip(*[env.step(move) for env, move in moves], strict=True)
         reward, terminated, truncated = (
             np.array(values, kind).reshape(self._shape)

@@ -1,18 +1,24 @@
 """The settings of an agent and of its training."""
 
-from typing import Annotated, Literal
+import math
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from qrltui.envs.settings import EnvSettings, Section, setting
+
+from .circuits.ansatz import ANSATZES
+from .learners.catalog import METHODS, OPTIONAL_SETTINGS, Method
+from .learners.settings import DQNSettings, EvolutionSettings, LearnerSettings
 
 # Photonic results count as true while the mean kept norm is at least this.
 TRUE_NORM = 0.99
 MOST_CUTOFF = 64
 
 Activation = Literal["linear", "tanh", "sigmoid", "relu", "leaky_relu"]
-AutoencoderType = Literal["dense", "conv", "variational", "pca", "none"]
-Encoding = Literal["RX", "RY", "RZ"]
+AutoencoderType = Literal["dense", "conv", "variational", "pca", "linear", "mps", "bits", "none"]
+Encoding = Literal["RX", "RY", "RZ", "hadamard", "atan", "basis", "amplitude"]
+AnsatzName: Any = Literal[tuple(ANSATZES)]
 Sizes = tuple[Annotated[int, Field(ge=1, le=4096)], ...]
 
 
@@ -20,13 +26,14 @@ class PartSettings(Section):
     type: AutoencoderType = setting("dense", "This part's autoencoder.", derived=True)
     latent: int = setting(1, "This part's share of the latent values.", derived=True, ge=1)
     weight: float = setting(1.0, "The weight of this part's loss within L_AE.", ge=0)
-    encoding: Encoding = setting("RY", "The gate that encodes this part on qubits.", derived=True)
+    encoding: Encoding = setting("RY", "How this part is encoded on qubits.", derived=True)
 
 
 class AutoencoderSettings(Section):
     type: AutoencoderType = setting(
         "dense",
-        "What compresses the observation. Unset: conv for pictures, otherwise dense.",
+        "What compresses the observation. linear, mps and bits have no decoder. "
+        "Unset: conv for pictures, otherwise dense.",
         derived=True,
     )
     latent: int = setting(
@@ -35,7 +42,7 @@ class AutoencoderSettings(Section):
         derived=True,
         ge=1,
     )
-    c_ae: float = setting(0.1, "c_AE in the loss L_PPO + c_AE·L_AE.", per_seed=True, ge=0)
+    c_ae: float = setting(0.1, "c_AE: the learner's loss gains c_AE·L_AE.", per_seed=True, ge=0)
     mode: Literal["joint", "hot", "frozen"] = setting(
         "joint",
         "joint starts at random; hot starts pretrained; frozen is pretrained and never changes.",
@@ -57,6 +64,7 @@ class AutoencoderSettings(Section):
         "auto", "Of the decoder's last layer. auto: sigmoid for pictures, linear for numbers."
     )
     beta: float = setting(0.02, "Variational: the weight of the KL term within L_AE.", ge=0)
+    bond: int = setting(2, "MPS: the bond dimension χ.", ge=1, le=16)
     parts: dict[str, PartSettings] = setting(
         {},
         "For each part of a Dict observation: type, latent, weight and encoding.",
@@ -93,25 +101,60 @@ class CircuitSettings(Section):
         "qubit", "The policy: a qubit circuit, a photonic circuit, or a classical control."
     )
     layers: int = setting(3, "Trainable layers.", ge=1, le=200)
-    reupload: bool = setting(True, "Encode the latent values before every layer, not only once.")
-    input_map: Literal["identity", "arctan"] = setting(
-        "identity", "f(z) before encoding. arctan is sign(z)·(4/π)·|arctan z|^(1/3)."
+    ansatz: AnsatzName = setting("layered", "Qubit: the named circuit.")
+    custom: str = setting(
+        "", "module:function, which gives the gates of your own circuit. Only the gates are kept."
+    )
+    gates: str = setting("", "Your own circuit as text, such as RY(x0) 0; RX(w0) 0.", derived=True)
+    encoding: Encoding = setting(
+        "RY", "Qubit: how the latent values enter. Unset: the named circuit's way.", derived=True
+    )
+    reupload: bool = setting(
+        True,
+        "Encode the latent values in every layer, not only once. Unset: the named circuit's way.",
+        derived=True,
+    )
+    input_weights: bool = setting(
+        False, "A trainable factor λ on each latent value, at each place where it is encoded."
+    )
+    input_map: Literal["identity", "tanh", "arctan", "range"] = setting(
+        "identity",
+        "f(λ·z) before encoding. arctan is sign(z)·(4/π)·|arctan z|^(1/3). range is π·z/limit, "
+        "or 2·arctan z for a value with no limit.",
     )
     input_scale: float = setting(
-        1.0, "A fixed factor on f(z). Unset: 1, or 0.3 for qumodes.", derived=True, gt=0, le=100
+        1.0, "A fixed factor on f. Unset: 1, or 0.3 for qumodes.", derived=True, gt=0, le=100
     )
-    output_scale: bool = setting(True, "Multiply the readouts by one trainable scale.")
-    initial_scale: float = setting(4.0, "Where the output scale starts.", gt=0, le=1000)
+    pooling: bool = setting(False, "Qubit: pool the first half of the qubits into the second.")
+    readouts: str = setting("", "Qubit: Pauli products, such as Z0Z1 Z2Z3. Unset: Z of each qubit.")
+    readout_map: Literal["identity", "unit", "tanh"] = setting(
+        "identity", "Applied to each readout. unit is (1 + r)/2."
+    )
+    head: Literal["direct", "weights", "bias", "linear"] = setting(
+        "direct",
+        "An action's output is its own readout: as it is, times a weight, or plus a bias. linear "
+        "is a layer on all readouts.",
+    )
+    output_scale: bool = setting(
+        True,
+        "Multiply the readouts by one trainable scale. Unset: unless the head has weights.",
+        derived=True,
+    )
+    initial_scale: float = setting(
+        4.0, "Where the output scale starts; a factor on a last layer's weights.", gt=0, le=1000
+    )
+    initial_angles: Literal["normal", "uniform"] = setting(
+        "normal", "The first angles are normal around 0, or uniform from 0 up."
+    )
     initial_spread: float = setting(
         0.1,
-        "The standard deviation of the first angles; a tenth of it for squeezing, "
+        "The first angles' standard deviation, or upper end; a tenth of it for squeezing, "
         "displacement and Kerr.",
         ge=0,
         le=100,
     )
-    encoding: Encoding = setting("RY", "Qubit: the encoding gate. The published runs use RX.")
-    cnot_range: Literal["varying", "one"] = setting(
-        "varying", "Qubit: how far each layer's CNOTs reach. The published runs use one."
+    action_noise: float = setting(
+        0.6, "Continuous actions: the first standard deviation, in half ranges.", gt=0, le=10
     )
     quadrature: Literal["p", "x"] = setting(
         "p", "Qumode: the quadrature that is displaced and read. The published runs use x."
@@ -151,50 +194,17 @@ class CircuitSettings(Section):
 
 
 class CriticSettings(Section):
+    type: Literal["classical", "quantum", "hybrid"] = setting(
+        "classical",
+        "A network; a circuit like the policy's; or such a circuit and then a linear layer.",
+    )
     input: Literal["observation", "latent"] = setting("observation", "What the critic reads.")
-    hidden: Sizes = setting((32, 32), "Hidden sizes.")
-    activation: Activation = setting("tanh", "Of the hidden layers.")
+    hidden: Sizes = setting((32, 32), "Classical: hidden sizes.")
+    activation: Activation = setting("tanh", "Classical: of the hidden layers.")
     image_side: int = setting(16, "Pictures are averaged down to at most this side.", ge=1)
-    learning_rate: float = setting(0.01, "Adam's rate for the critic.", per_seed=True, gt=0, le=10)
+    learning_rate: float = setting(0.01, "The critic's rate.", per_seed=True, gt=0, le=10)
     value_clip: float = setting(
-        0.0, "How far a value may move in one update; 0 is no limit.", per_seed=True, ge=0
-    )
-
-
-class LearnerSettings(Section):
-    learning_rate: float = setting(
-        0.005, "Adam's rate for circuit, encoder and decoder.", per_seed=True, gt=0, le=10
-    )
-    decay_steps: float = setting(
-        0.0,
-        "The policy's rate is divided by 1 + steps/decay_steps; 0 keeps it constant.",
-        per_seed=True,
-        ge=0,
-    )
-    num_envs: int = setting(8, "Environments that each seed steps side by side.", ge=1, le=65536)
-    rollout_steps: int = setting(64, "Steps of each environment between updates.", ge=1, le=65536)
-    epochs: int = setting(4, "Passes over each rollout.", ge=1, le=1000)
-    minibatch: int = setting(128, "Samples in each gradient step, at most the rollout.", ge=1)
-    gamma: float = setting(0.99, "The discount γ.", per_seed=True, ge=0, le=1)
-    gae_lambda: float = setting(0.95, "λ of the advantage estimate.", per_seed=True, ge=0, le=1)
-    clip: float = setting(0.2, "PPO's clipping range ε.", per_seed=True, gt=0, le=10)
-    entropy: float = setting(0.01, "c₁, the weight of the entropy bonus.", per_seed=True, ge=0)
-    l2: float = setting(0.0, "c₂, the weight of the squared weights.", per_seed=True, ge=0)
-    max_grad_norm: float = setting(
-        0.5, "Policy and critic gradients are each cut to this; 0 is no limit.", per_seed=True, ge=0
-    )
-    reward_scale: float = setting(
-        1.0, "A factor on rewards for learning; reported returns are unscaled.", per_seed=True, gt=0
-    )
-    normalize_advantages: bool = setting(True, "Standardise each rollout's advantages.")
-    advantage_floor: float = setting(
-        1e-8,
-        "The least spread that advantages are divided by, so that noise is not magnified.",
-        per_seed=True,
-        gt=0,
-    )
-    bootstrap_time_limit: bool = setting(
-        True, "Value the state at a time limit, instead of treating it as a true ending."
+        0.0, "PPO: how far a value may move in one update; 0 is no limit.", per_seed=True, ge=0
     )
 
 
@@ -205,10 +215,73 @@ class AgentSettings(Section):
     circuit: CircuitSettings = CircuitSettings()
     critic: CriticSettings = CriticSettings()
     learner: LearnerSettings = LearnerSettings()
+    dqn: DQNSettings = DQNSettings()
+    evolution: EvolutionSettings = EvolutionSettings()
+
+    @property
+    def method(self) -> Method:
+        return METHODS[self.learner.type]
+
+    @property
+    def has_critic(self) -> bool:
+        has_baseline = "learner.baseline" in self.method.settings
+        return self.method.has_critic or (has_baseline and self.learner.baseline == "critic")
+
+    @property
+    def draws_actions(self) -> bool:
+        """Whether the outputs define a distribution of actions, which training draws from."""
+        is_evolving = self.uses("evolution.sample") and self.evolution.sample
+        return self.uses("learner.entropy") or is_evolving
+
+    @property
+    def circuit_backend(self) -> str:
+        """Of the circuit that policy or critic runs; "classical" if neither has one."""
+        has_own = self.circuit.backend == "classical" and self.critic.type != "classical"
+        return self.circuit.match if has_own else self.circuit.backend
+
+    @property
+    def members(self) -> int:
+        """Sets of weights that act side by side in each seed."""
+        return int(self.value(self.method.members)) if self.method.members else 1
+
+    @property
+    def envs_per_seed(self) -> int:
+        return self.members * self.learner.num_envs
 
     @property
     def steps_per_update(self) -> int:
-        return self.learner.num_envs * self.learner.rollout_steps
+        return self.envs_per_seed * self.learner.rollout_steps
+
+    @property
+    def batch(self) -> int:
+        """Samples in one gradient step."""
+        if self.uses("dqn.replay"):
+            return self.learner.minibatch
+        rollout = self.learner.num_envs * self.learner.rollout_steps
+        return min(self.learner.minibatch, rollout) if self.uses("learner.minibatch") else rollout
+
+    @property
+    def gradient_steps(self) -> int:
+        """In one update."""
+        if self.uses("learner.epochs"):
+            return self.learner.epochs * math.ceil(self.steps_per_update / self.batch)
+        return self.dqn.gradient_steps if self.uses("dqn.gradient_steps") else self.members
+
+    @property
+    def metrics(self) -> tuple[str, ...]:
+        """What each update reports."""
+        own = [name for name in self.method.metrics if self.has_critic or name != "critic_loss"]
+        return (*own, "kept_norm", "output_scale")
+
+    def uses(self, key: str) -> bool:
+        """Whether the learner has any use for a setting."""
+        if key.startswith(OPTIONAL_SETTINGS):
+            return key.startswith(self.method.settings)
+        return self.has_critic or not key.startswith("critic.")
+
+    def value(self, key: str) -> Any:
+        section, name = key.split(".")
+        return getattr(getattr(self, section), name)
 
     def per_seed_numbers(self) -> dict[str, float]:
         """The `per_seed` settings, by dotted key."""

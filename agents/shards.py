@@ -13,14 +13,18 @@ import numpy as np
 from . import engine
 from .engine import Tree, map_tree
 
+# A larger share no longer fits in a core's cache.
+_MOST_SEEDS = 32
+
 
 def share_out(seeds: int, cores: int) -> np.ndarray:
-    """(shares, size): the seeds that each core takes, as rows of the seed axis.
+    """(shares, size): the seeds that a core takes at a time, as rows of the seed axis.
 
     Shares are equal, so that one compile serves them all. The last is filled up with repeats,
     which may add a fifth to the work.
     """
-    sizes = range(math.ceil(seeds / cores), seeds + 1)
+    shares = cores * math.ceil(seeds / cores / _MOST_SEEDS)
+    sizes = range(math.ceil(seeds / shares), seeds + 1)
     size = next(size for size in sizes if -seeds % size <= seeds / 5)
     return np.resize(np.arange(seeds), (math.ceil(seeds / size), size))
 
@@ -30,7 +34,9 @@ def shard(tree: Tree, share: np.ndarray) -> Tree:
     return map_tree(lambda leaf: np.asarray(leaf)[share], tree)
 
 
-def side_by_side(function: Callable[[Tree], Tree], tree: Tree, shares: np.ndarray) -> list[Tree]:
+def side_by_side(
+    function: Callable[[Tree], Tree], tree: Tree, shares: np.ndarray, cores: int
+) -> list[Tree]:
     """`function` of each share of `tree`. A compiled call lets go of Python's lock."""
     if len(shares) == 1:
         return [function(tree)]
@@ -39,7 +45,7 @@ def side_by_side(function: Callable[[Tree], Tree], tree: Tree, shares: np.ndarra
         with engine.device_scope("cpu")[0]:
             return engine.to_numpy(function(shard(tree, share)))
 
-    with ThreadPoolExecutor(len(shares)) as pool:
+    with ThreadPoolExecutor(cores) as pool:
         return list(pool.map(on_cpu, shares))
 
 

@@ -1,16 +1,21 @@
-"""Filling in the agent's settings that follow from the task, and refusing what cannot fit it."""
+"""Filling in the agent's settings that follow from the task and from each other."""
 
 import math
 from itertools import count, product
+from pathlib import Path
 from typing import Any, TypeVar
 
 from qrltui.envs.errors import InputError, did_you_mean
-from qrltui.envs.observations import Part
+from qrltui.envs.observations import WHOLE, Part
 from qrltui.envs.settings import Section
 from qrltui.envs.task import Task
 
 from .blueprint import Blueprint
-from .layers import CNN_WINDOWS
+from .circuits.ansatz import ANSATZES
+from .circuits.custom import load_gates
+from .core import wires_for
+from .layers import CNN_WINDOWS, Bits
+from .refusals import check_circuit, check_learner
 from .settings import MOST_CUTOFF, AgentSettings, PartSettings
 
 AnySection = TypeVar("AnySection", bound=Section)
@@ -18,14 +23,21 @@ Settings = TypeVar("Settings", bound=AgentSettings)
 
 MOST_WIRES = 40
 PICTURE_LATENT = 6
+_DEFAULT_REPLAY_NUMBERS = 20_000_000
+# Some types suit one kind of part, and leave the others to a dense autoencoder.
+_SUITS = {"conv": ("image", "a picture"), "bits": ("category", "a category")}
 
 
 def fit_to_task(settings: Settings, task: Task) -> Settings:
     """`settings` with every derived value of the agent filled in."""
-    settings = _with_autoencoder(settings, task)
-    _check_wires(settings, task)
+    settings = _with_learner(settings, task)
+    check_learner(settings, task)
+    settings = _with_autoencoder(_with_circuit(settings), task)
+    _check_width(settings)
+    settings = _with_own_gates(settings)
+    check_circuit(Blueprint(settings, task))
     circuit, wires = settings.circuit, settings.autoencoder.latent
-    if circuit.backend == "qumode":
+    if settings.circuit_backend == "qumode":
         circuit = _fill(circuit, input_scale=0.3, cutoff=_first_cutoff(wires, circuit.squeezing))
     pretrain = settings.pretrain
     if pretrain.schedule == "paper":
@@ -42,6 +54,40 @@ def _fill(section: AnySection, **values: Any) -> AnySection:
 
 def _change(section: AnySection, **values: Any) -> AnySection:
     return section.model_copy(update=values)
+
+
+def _with_learner(settings: Settings, task: Task) -> Settings:
+    learner, dqn = settings.learner, settings.dqn
+    if settings.method.is_episodic and task.max_steps:
+        learner = _fill(learner, rollout_steps=task.max_steps)
+    if settings.uses("learner.parallel"):
+        learner = _fill(learner, parallel=task.stepping == "host")
+    if settings.uses("dqn.replay") and task.stepping != "table":
+        affordable = _DEFAULT_REPLAY_NUMBERS // (2 * task.observation_size)
+        dqn = _fill(dqn, replay=max(min(dqn.replay, affordable), 1))
+    return _change(settings, learner=learner, dqn=dqn)
+
+
+def _with_circuit(settings: Settings) -> Settings:
+    ansatz = ANSATZES[settings.circuit.ansatz]
+    circuit = _fill(settings.circuit, encoding=ansatz.encoding)
+    circuit = _fill(
+        circuit,
+        reupload=ansatz.reupload and circuit.encoding != "amplitude",
+        output_scale=circuit.head in ("direct", "bias"),
+    )
+    return _change(settings, circuit=circuit)
+
+
+def _with_own_gates(settings: Settings) -> Settings:
+    """The user's function is called here alone. A run keeps its gates, and not its name."""
+    chosen = settings.circuit
+    if not chosen.custom:
+        return settings
+    backend = chosen.match if chosen.backend == "classical" else chosen.backend
+    wires = settings.autoencoder.latent
+    gates = load_gates(chosen.custom, wires, chosen.layers, backend == "qumode", str(Path.cwd()))
+    return _change(settings, circuit=_change(chosen, custom="", gates=gates))
 
 
 def _with_autoencoder(settings: Settings, task: Task) -> Settings:
@@ -63,8 +109,9 @@ def _with_autoencoder(settings: Settings, task: Task) -> Settings:
     if chosen.mode == "joint" and (chosen.pretrained or "pca" in types):
         reason = "joint starts at random, but this autoencoder comes fitted. Use hot or frozen."
         raise InputError(reason, "autoencoder.mode")
-    if chosen.mode != "joint" and types == {"none"}:
-        raise InputError("there is no autoencoder to pretrain. Use joint.", "autoencoder.mode")
+    if chosen.mode != "joint" and types <= {"none", "bits", "linear", "mps"}:
+        reason = "with no decoder there is no autoencoder to pretrain. Use joint."
+        raise InputError(reason, "autoencoder.mode")
     latent = sum(part.latent for part in parts.values())
     chosen = _change(chosen, latent=latent, parts=parts if names else {})
     return _change(settings, autoencoder=chosen)
@@ -76,10 +123,12 @@ def _share_latent(settings: AgentSettings, task: Task) -> dict[str, PartSettings
     parts = {part.name: _part_settings(settings, part) for part in task.parts}
     unsized = [part for part in task.parts if "latent" not in parts[part.name].model_fields_set]
     taken = sum(part.latent for part in parts.values() if "latent" in part.model_fields_set)
-    wanted = max(task.num_actions, PICTURE_LATENT if task.has_image else 2, taken + len(unsized))
+    read = task.num_actions * (2 if settings.circuit.pooling else 1)
+    read = 2**read if settings.circuit.encoding == "amplitude" else read
+    wanted = max(read, PICTURE_LATENT if task.has_image else 2, taken + len(unsized))
     total = chosen.latent if "latent" in chosen.model_fields_set else wanted if unsized else taken
     if total < taken + len(unsized) or (not unsized and total != taken):
-        raw = any(part.type == "none" for part in parts.values())
+        raw = any(part.type in ("none", "bits") for part in parts.values())
         cause = "the observation goes in uncompressed, as" if raw else "the parts need"
         reason = f"it is {total}, but {cause} {taken + len(unsized)} values. Leave it unset."
         raise InputError(reason, "autoencoder.latent")
@@ -97,28 +146,29 @@ def _share_latent(settings: AgentSettings, task: Task) -> dict[str, PartSettings
 
 def _part_settings(settings: AgentSettings, part: Part) -> PartSettings:
     chosen = settings.autoencoder
-    kind = "dense" if chosen.type == "conv" and part.kind != "image" else chosen.type
+    is_unsuited = _SUITS.get(chosen.type, (part.kind,))[0] != part.kind and part.name != WHOLE
     own = chosen.parts.get(part.name, PartSettings())
-    own = _fill(own, type=kind, encoding=settings.circuit.encoding)
-    if own.type == "conv" and part.kind != "image":
-        reason = f"conv needs a picture, and '{part.name}' is none. Use dense."
-        raise InputError(reason, "autoencoder.parts")
-    return _change(own, latent=part.size) if own.type == "none" else own
+    own = _fill(
+        own, type="dense" if is_unsuited else chosen.type, encoding=settings.circuit.encoding
+    )
+    key = "autoencoder.type" if part.name == WHOLE else "autoencoder.parts"
+    if own.type in _SUITS and _SUITS[own.type][0] != part.kind:
+        reason = f"{own.type} needs {_SUITS[own.type][1]}, and '{part.name}' is none. Use dense."
+        raise InputError(reason, key)
+    if own.type == "mps" and part.size < 4:
+        reason = f"mps needs 4 values or more, and '{part.name}' has {part.size}. Use linear."
+        raise InputError(reason, key)
+    sizes = {"none": part.size, "bits": Bits(part.size).outputs}
+    return _change(own, latent=sizes[own.type]) if own.type in sizes else own
 
 
-def _check_wires(settings: AgentSettings, task: Task) -> None:
-    backend, wires = settings.circuit.backend, settings.autoencoder.latent
+def _check_width(settings: AgentSettings) -> None:
     is_raw = settings.autoencoder.type == "none"
-    key = "autoencoder.type" if is_raw else "autoencoder.latent"
-    if backend != "classical" and wires < task.num_actions:
-        raise InputError(
-            f"each of the {task.num_actions} actions is read from a wire of its own, and there "
-            f"are only {wires}. Use an autoencoder with --latent {task.num_actions} or more.",
-            key,
-        )
-    if wires > MOST_WIRES and (backend != "classical" or not is_raw):
+    wires = wires_for(settings.circuit.encoding, settings.autoencoder.latent)
+    if wires > MOST_WIRES and (settings.circuit_backend != "classical" or not is_raw):
         remedy = "Use an autoencoder." if is_raw else f"Use --latent {MOST_WIRES} or less."
-        raise InputError(f"the state of {wires} wires is too big for any memory. {remedy}", key)
+        reason = f"the state of {wires} wires is too big for any memory. {remedy}"
+        raise InputError(reason, "autoencoder.type" if is_raw else "autoencoder.latent")
 
 
 def _first_cutoff(modes: int, squeezing: float) -> int:
@@ -168,7 +218,8 @@ def _with_sized_control(settings: Settings, task: Task) -> Settings:
 
 def _hybrid_parameters(settings: AgentSettings, task: Task) -> int:
     chosen = settings.autoencoder
-    if chosen.type == "none" and (task.has_image or chosen.latent > MOST_WIRES):
+    wires = wires_for(settings.circuit.encoding, chosen.latent)
+    if chosen.type == "none" and (task.has_image or wires > MOST_WIRES):
         # No circuit takes that many inputs, so the hybrid agent has the usual autoencoder.
         usual = chosen.model_dump(exclude={"type", "latent", "parts"})
         settings = _with_autoencoder(_change(settings, autoencoder=type(chosen)(**usual)), task)

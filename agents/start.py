@@ -5,16 +5,17 @@ from typing import NamedTuple
 import numpy as np
 from keras import ops
 
-from qrltui.envs.steppers import CartPoleStepper, Stepper
+from qrltui.envs.steppers import Stepper
 
 from . import engine, normalizer
+from .actions import make_actions
 from .blueprint import Blueprint
 from .engine import Tensor
 from .initial import initial_weights
 from .model import Decision
 from .normalizer import Normalizer
 from .randomness import Draws, Phase
-from .rollout import HostEnvs, action_noise, begin, by_seed, collect
+from .rollout import HostEnvs, begin, by_seed, collect
 
 _SAMPLED_ENVS = 4
 _NORMALIZER_SAMPLE = 512
@@ -30,10 +31,12 @@ def cold_start(
 ) -> Start:
     task = blueprint.task
     fitted = normalizer.identity(task, len(seeds))
-    if not blueprint.settings.env.normalize:
+    if divisors := blueprint.settings.env.divide_by:
+        fitted = Normalizer(fitted.offset, fitted.scale / divisors)
+    elif not blueprint.settings.env.normalize:
         pass
-    elif isinstance(stepper, CartPoleStepper):
-        fitted = Normalizer(fitted.offset, fitted.scale / stepper.spread)
+    elif stepper and stepper.observations is None:
+        fitted = Normalizer(fitted.offset + stepper.centre, fitted.scale / stepper.spread)
     elif stepper:
         shared = normalizer.fit(task, stepper.observations.T[None])
         fitted = Normalizer(*(column.repeat(len(seeds), axis=0) for column in shared))
@@ -47,29 +50,30 @@ def cold_start(
 def random_states(
     blueprint: Blueprint, stepper: Stepper | None, seeds: list[int], count: int, dtype: str
 ) -> np.ndarray:
-    """(S, state size, count): the states that a uniformly random policy meets, in time order."""
-    task = blueprint.task
-    shape = (-(-count // _SAMPLED_ENVS), task.num_actions, _SAMPLED_ENVS)
-    zeros = np.zeros((len(seeds), *shape[1:]), dtype)
-    keys = np.array(seeds, np.uint32)
+    """(S, state size, count): the states that a random policy meets, in time order."""
+    task, actions = blueprint.task, make_actions(blueprint.task)
+    steps, keys = -(-count // _SAMPLED_ENVS), np.array(seeds, np.uint32)
+    zeros = np.zeros((len(seeds), actions.outputs, _SAMPLED_ENVS), dtype)
 
     def draws(keys: Tensor) -> Draws:
         return Draws(keys, ops.zeros_like(keys), dtype, Phase.PRETRAINING)
+
+    def noise(keys: Tensor) -> Tensor:
+        return actions.noise(draws(keys), steps, _SAMPLED_ENVS)
 
     def indifferent(_: Tensor) -> Decision:
         return Decision(*[zeros] * len(Decision._fields))
 
     def play(keys: Tensor) -> Tensor:
         assert stepper
-        first, noise = begin(stepper, draws(keys), shape[2]), action_noise(draws(keys), *shape)
-        return collect(stepper, task.max_steps, indifferent, first, draws(keys), noise)[1].state
+        first = begin(stepper, draws(keys), _SAMPLED_ENVS)
+        return collect(stepper, task, indifferent, first, draws(keys), noise(keys))[1].state
 
     if stepper:
         states = engine.compiled(play)(keys)
     else:
-        envs = HostEnvs(blueprint.settings.env, seeds, shape[2], dtype)
+        envs = HostEnvs(blueprint.settings.env, task, seeds, _SAMPLED_ENVS, dtype)
         envs.begin(Phase.PRETRAINING)
-        noise = engine.compiled(lambda keys: action_noise(draws(keys), *shape))(keys)
-        states = envs.collect(indifferent, np.asarray(noise)).state
+        states = envs.collect(indifferent, np.asarray(engine.compiled(noise)(keys))).state
         envs.close()
     return np.asarray(by_seed(states))[:, :, :count]

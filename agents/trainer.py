@@ -1,6 +1,7 @@
 """Training as a pure compiled step: state → (state, report), with seeds as the leading axis."""
 
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, cast
 
 import keras
 import numpy as np
@@ -9,15 +10,17 @@ from keras import ops
 from qrltui.envs.steppers import Stepper
 
 from . import engine
+from .actions import exploration
 from .batches import make_batches
 from .blueprint import Blueprint
 from .engine import Tensor, Tree, map_tree
-from .learners.ppo import PPO, Learning, Numbers
-from .model import Model
+from .learners.learner import Learning, Metrics, Numbers, learner_class
+from .members import repeated, to_members, to_seeds
+from .model import Decision, Model, Weights
 from .normalizer import Normalizer
-from .optimizers import Adam
+from .optimizers import Optimizer
 from .randomness import Draws
-from .rollout import Episodes, Trajectory, action_noise, begin, by_seed, collect
+from .rollout import Episodes, Policy, Trajectory, begin, by_seed, collect, in_whole_episodes
 from .settings import TRUE_NORM
 from .shards import joined, shard, share_out, side_by_side
 from .start import Start
@@ -27,6 +30,7 @@ _COMFORTABLE_NORM = 0.998
 _BOOST_GROWTH, _BOOST_DECAY, _MOST_BOOST = 1.5, 0.95, 100.0
 # One call reports at most about this many steps, which bounds its buffers.
 _STEPS_PER_CALL, _STEPS_PER_GPU_CALL = 2**17, 2**22
+_MOST_UPDATES = 2048
 
 
 class State(NamedTuple):
@@ -70,7 +74,8 @@ class Trainer:
         self._numbers = {key: np.array(values, dtype)[:, None] for key, values in numbers.items()}
         self._guards_norm = blueprint.is_photonic and not settings.circuit.fixed_cutoff
         keys, zeros = np.array(seeds, np.uint32), np.zeros(len(seeds), np.int32)
-        learning = Learning(start.weights, Adam.start(start.weights))
+        memory = learner_class(blueprint).first_memory(blueprint, start.weights, seeds)
+        learning = Learning(start.weights, Optimizer.start(start.weights), memory)
         boost = np.ones((len(seeds), 1), dtype)
         self.state = State(keys, zeros, zeros, learning, start.normalizer, boost, self._begin(keys))
 
@@ -78,11 +83,13 @@ class Trainer:
         """Compile for this Fock cutoff and these rows in one pass. The state stays as it is."""
         self.model = Model(self.blueprint, self._dtype, cutoff)
         self.batches = make_batches(rows, self._stepper.observations if self._stepper else None)
-        self._learner = PPO(self.model, self.batches)
-        seeds = len(self.state.seeds)
-        self._shares = share_out(seeds, 1 if on_gpu else cores)
+        self._learner = learner_class(self.blueprint)(self.model, self.batches)
+        seeds, self._cores, self._on_gpu = len(self.state.seeds), cores, on_gpu
+        self._shares = np.arange(seeds)[None] if on_gpu else share_out(seeds, cores)
         steps = _STEPS_PER_GPU_CALL if on_gpu else _STEPS_PER_CALL * len(self._shares)
-        self.capacity = min(max(steps // (seeds * self._settings.steps_per_update), 1), 256)
+        self.capacity = min(
+            max(steps // (seeds * self._settings.steps_per_update), 1), _MOST_UPDATES
+        )
         self._compile()
 
     def advance(self, updates: int, episode_goal: int = 0) -> tuple[Report, np.ndarray | None]:
@@ -107,19 +114,17 @@ class Trainer:
     def arrays(self) -> dict[str, np.ndarray]:
         """The state by name, for a checkpoint."""
         state = engine.to_numpy(self.state)
-        weights, adam = state.learning
-        named = self.blueprint.name_weights
+        weights, optimizer, memory = state.learning
         tree = {
             "seeds": state.seeds,
-            "weights": named(weights),
+            "weights": self.blueprint.name_weights(weights),
             "normalizer": state.normalizer._asdict(),
             "training": {
                 "update": state.update,
                 "episodes": state.episodes,
                 "norm_boost": state.norm_boost,
-                "adam_steps": adam.steps,
-                "momentum": named(adam.momentum),
-                "velocity": named(adam.velocity),
+                "optimizer": optimizer._asdict(),
+                "memory": memory,
                 "envs": self._saved_envs(),
             },
         }
@@ -127,19 +132,17 @@ class Trainer:
 
     def restore(self, arrays: dict[str, np.ndarray]) -> None:
         """The inverse of `arrays`."""
-
-        def flat(prefix: str) -> np.ndarray:
-            names = self.blueprint.weight_shapes
-            return self.blueprint.flatten_weights({n: arrays[f"{prefix}/{n}"] for n in names})
-
-        adam = Adam(
-            arrays["training/adam_steps"], flat("training/momentum"), flat("training/velocity")
+        named = {name: arrays[f"weights/{name}"] for name in self.blueprint.weight_shapes}
+        learning = Learning(
+            self.blueprint.flatten_weights(named),
+            Optimizer(*(arrays[f"training/optimizer/{name}"] for name in Optimizer._fields)),
+            {name: arrays[f"training/memory/{name}"] for name in self.state.learning.memory},
         )
         self.state = State(
             arrays["seeds"],
             arrays["training/update"],
             arrays["training/episodes"],
-            Learning(flat("weights"), adam),
+            learning,
             Normalizer(arrays["normalizer/offset"], arrays["normalizer/scale"]),
             arrays["training/norm_boost"],
             self._restored_envs(arrays),
@@ -152,7 +155,7 @@ class Trainer:
         def first_episodes(keys: Tensor) -> Episodes:
             assert self._stepper
             draws = Draws(keys, ops.zeros_like(keys), self._dtype)
-            return begin(self._stepper, draws, self._settings.learner.num_envs)
+            return begin(self._stepper, draws, self._settings.envs_per_seed)
 
         return engine.compiled(first_episodes)(keys)
 
@@ -170,7 +173,9 @@ class Trainer:
         """The state after `updates` more updates, at most `capacity`, and their reports."""
         count = np.array(min(updates, self.capacity), np.int32)
         inputs = (self.state, self._numbers)
-        results = side_by_side(lambda own: self._step(*own, count), inputs, self._shares)
+        results = side_by_side(
+            lambda own: self._step(*own, count), inputs, self._shares, self._cores
+        )
         states, reports = zip(*results, strict=True)
         made = [map_tree(lambda stack: np.asarray(stack)[:count], own) for own in reports]
         seeds = len(self.state.seeds)
@@ -181,45 +186,79 @@ class Trainer:
     def _updates(self, state: State, numbers: Numbers, count: Tensor) -> tuple[State, Report]:
         def update(state: State) -> tuple[State, Report]:
             assert self._stepper
-            model, seeds = self.model, state.seeds.shape[0]
-            weights = model.prepare(model.unpack(state.learning.weights, state.normalizer))
-            policy = self.batches.reader(lambda seen: model.act(weights, seen), seeds)
-            max_steps, draws = self.blueprint.task.max_steps, self._draws(state)
+            settings, draws, envs = self._settings, self._draws(state), state.envs
+            if settings.method.is_episodic:
+                envs = begin(self._stepper, draws, settings.envs_per_seed)
+            weights = self._acting_weights(state)
+            read = self.batches.reader(
+                lambda seen: self.model.act(weights, seen),
+                state.seeds.shape[0] * settings.members,
+                settings.learner.rollout_steps,
+            )
+            policy, noise = partial(self._by_members, read), self._noise(state, numbers)
             envs, trajectory = collect(
-                self._stepper, max_steps, policy, state.envs, draws, self._noise(state)
+                self._stepper, self.blueprint.task, policy, envs, draws, noise
             )
             return self._learn(state._replace(envs=envs), trajectory, numbers)
 
         return engine.repeat(update, state, count, self.capacity)
 
+    def _acting_weights(self, state: State) -> Weights:
+        flat = self._learner.acting_weights(state.learning)
+        normalizer = repeated(state.normalizer, self._settings.members)
+        return self.model.prepare(self.model.unpack(flat, normalizer))
+
+    def _by_members(self, policy: Policy, states: Tensor) -> Decision:
+        """Each member decides for its own environments."""
+        members = self._settings.members
+        return cast(Decision, to_seeds(policy(to_members(states, members)), members))
+
     def _learn(
         self, state: State, trajectory: Trajectory, numbers: Numbers
     ) -> tuple[State, Report]:
+        learning, metrics = self._learner.update(
+            state.learning,
+            state.normalizer,
+            trajectory,
+            self._scheduled(state, numbers),
+            self._draws(state),
+        )
+        return self._conclude(state._replace(learning=learning), trajectory, metrics)
+
+    def _scheduled(self, state: State, numbers: Numbers) -> Numbers:
+        """The numbers at this point of training."""
+        steps = ops.cast(state.update[:, None], self._dtype) * self._settings.steps_per_update
+        decay = numbers["learner.decay_steps"]
+        slowdown = ops.where(decay > 0, 1 + steps / decay, ops.ones_like(steps))
+        return numbers | {
+            "circuit.norm_weight": numbers["circuit.norm_weight"] * state.norm_boost,
+            "learner.learning_rate": numbers["learner.learning_rate"] / slowdown,
+            "evolution.mutation": numbers["evolution.mutation"] / slowdown,
+        }
+
+    def _conclude(
+        self, state: State, trajectory: Trajectory, metrics: Metrics
+    ) -> tuple[State, Report]:
+        """Count and report an update that `state` has learned from."""
         kept_norm = ops.mean(by_seed(trajectory.decision.kept_norm), axis=2)
+        if "critic_norm" in metrics:
+            kept_norm = ops.minimum(kept_norm, metrics["critic_norm"][:, None])
         boost = state.norm_boost
         if self._guards_norm:
             boost = ops.where(
                 kept_norm < _COMFORTABLE_NORM, boost * _BOOST_GROWTH, boost * _BOOST_DECAY
             )
             boost = ops.clip(boost, 1.0, _MOST_BOOST)
-        steps = ops.cast(state.update[:, None], self._dtype) * self._settings.steps_per_update
-        decay = numbers["learner.decay_steps"]
-        slowdown = ops.where(decay > 0, 1 + steps / decay, ops.ones_like(steps))
-        numbers = numbers | {
-            "circuit.norm_weight": numbers["circuit.norm_weight"] * boost,
-            "learner.learning_rate": numbers["learner.learning_rate"] / slowdown,
-        }
-        learning, metrics = self._learner.update(
-            state.learning, state.normalizer, trajectory, numbers, self._draws(state)
-        )
-        named = self.model.unpack(learning.weights, state.normalizer).named
-        metrics["kept_norm"] = kept_norm[:, 0]
-        metrics["output_scale"] = named.get("output_scale", ops.ones_like(kept_norm))[:, 0]
+        named = self.model.unpack(state.learning.weights, state.normalizer).named
+        scale = named.get("output_scale", ops.ones_like(kept_norm))
+        metrics = metrics | {"kept_norm": kept_norm[:, 0], "output_scale": scale[:, 0]}
+        if self._settings.method.is_episodic:
+            is_whole = in_whole_episodes(trajectory, self.blueprint.task.max_steps)
+            trajectory = trajectory._replace(ended=trajectory.ended & is_whole)
         ended = ops.cast(trajectory.ended, "int32")
         after = state._replace(
             update=state.update + 1,
             episodes=state.episodes + ops.cast(ops.sum(ended, axis=(0, 2)), "int32"),
-            learning=learning,
             norm_boost=boost,
         )
         trace = map_tree(lambda leaf: leaf[..., 0], trajectory)
@@ -229,6 +268,7 @@ class Trainer:
     def _draws(self, state: State) -> Draws:
         return Draws(state.seeds, state.update, self._dtype)
 
-    def _noise(self, state: State) -> Tensor:
-        learner, actions = self._settings.learner, self.blueprint.task.num_actions
-        return action_noise(self._draws(state), learner.rollout_steps, actions, learner.num_envs)
+    def _noise(self, state: State, numbers: Numbers) -> Tensor:
+        shape = self._settings.learner.rollout_steps, self._settings.envs_per_seed
+        epsilon = self._learner.epsilon(state.learning, numbers)
+        return exploration(self.blueprint, self._draws(state), *shape, epsilon)

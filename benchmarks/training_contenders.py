@@ -49,6 +49,11 @@ def qrltui(work: Work, send: Send) -> None:
     share = plan.config.learner.epochs / work.settings.learner.epochs
     state, steps, began = "", 0, 0.0
 
+    def steps_learned_from(run: Any, status: Any) -> int:
+        """REINFORCE also plays steps that it has no use for."""
+        is_episodic = plan.config.method.is_episodic
+        return run.episodes()["length"].sum() if is_episodic else len(status.seeds) * status.steps
+
     def on_status(run: Any, status: Any) -> None:
         nonlocal state, began
         if status.state == state:
@@ -56,16 +61,16 @@ def qrltui(work: Work, send: Send) -> None:
         if status.state == "running":
             facts = {"compile": time.perf_counter() - began}
             facts["parameters"] = sum(status.parameters.values())
-            send(facts | {"probabilities": load(run).probabilities(work.probe).tolist()})
+            send(facts | {"probabilities": load(run).outputs(work.probe).tolist()})
         state, began = status.state, time.perf_counter()
 
     def after_call(_: Any, journal: Any) -> None:
         nonlocal steps, began
         status, seconds = journal.status, time.perf_counter() - began
-        if status.steps > steps and seconds >= work.seconds:
-            rate = share * len(status.seeds) * (status.steps - steps) / seconds
+        if seconds >= work.seconds and (now := steps_learned_from(journal.run, status)) > steps:
+            rate = share * (now - steps) / seconds
             send({"rate": rate, "extrapolated": share < 1, "megabytes": peak_megabytes()})
-            steps, began = status.steps, time.perf_counter()
+            steps, began = now, time.perf_counter()
 
     job = control.new_job(Runs(work.folder / "runs"), plan, None)
     # The loop asks this after every compiled call. A wait in `on_status` would put off the next
@@ -104,6 +109,21 @@ def script_style(work: Work, send: Send, quantum_critic: bool) -> None:
 
     envs = make_envs(work.settings, work.tables)
     time_ppo(ScriptAgent(work.settings, envs, quantum_critic), envs, work, send)
+
+
+def circuit_learner(work: Work, send: Send) -> None:
+    import baseline_circuit_learners as baseline
+
+    circuit, kind = baseline.Circuit(work.settings, work.weights), work.settings.learner.type
+    outputs = circuit(work.probe).detach()
+    parameters = sum(weight.numel() for weight in circuit.parameters())
+    shown = outputs if kind == "dqn" else outputs.softmax(dim=1)
+    send({"parameters": parameters, "probabilities": shown.tolist()})
+    updates = getattr(baseline, kind)(work.settings, circuit)
+    while True:
+        steps, seconds = first_of(updates, work.seconds)
+        rate = np.mean(steps) / seconds
+        send({"rate": rate, "extrapolated": False, "megabytes": peak_megabytes()})
 
 
 def time_ppo(agent: Agent, envs: Any, work: Work, send: Send, **facts: Any) -> None:
@@ -165,6 +185,7 @@ CONTENDERS = {
     "pennylane-torch": Contender(
         partial(script_style, quantum_critic=False), (PENNYLANE, TORCH, GYMNASIUM), DOUBLE
     ),
+    "pennylane-torch learner": Contender(circuit_learner, (PENNYLANE, TORCH, GYMNASIUM), DOUBLE),
     "pennylane-torch, quantum critic": Contender(
         partial(script_style, quantum_critic=True),
         (PENNYLANE, TORCH, GYMNASIUM),

@@ -1,4 +1,4 @@
-"""Time whole training against plain PPO on PennyLane and Piquasso, and against bare Gymnasium.
+"""Time whole training against plain learners on PennyLane and Piquasso, and against bare Gymnasium.
 
     python benchmarks/training_peers.py --only cartpole-qubit script
 
@@ -46,7 +46,7 @@ SCRIPT = {
     "autoencoder.latent": 4,
     "circuit.layers": 2,
     "circuit.encoding": "RX",
-    "circuit.cnot_range": "one",
+    "circuit.ansatz": "layered-near",
     "critic.hidden": [64, 64],
     "learner.num_envs": 1,
     "learner.rollout_steps": 2048,
@@ -57,6 +57,16 @@ SCRIPT = {
     "learner.advantage_floor": 1e-8,
     "learner.bootstrap_time_limit": False,
 }
+
+# An agent's speed changes as it learns, so both sides stay where they start.
+UNLEARNING = {"learner.learning_rate": 1e-9}
+ACROBOT = UNLEARNING | {
+    "env.id": "Acrobot-v1",
+    "env.max_steps": 100,
+    "env.divide_by": [1.0],
+    "circuit.readouts": "Z0Z1Z2Z3Z4Z5",
+}
+LEARNER = ("pennylane-torch learner",)
 
 
 @dataclass(frozen=True)
@@ -83,6 +93,10 @@ EXPERIMENTS = {
     "script": Experiment(
         "cartpole-qubit", ("pennylane-torch", "pennylane-torch, quantum critic"), SCRIPT
     ),
+    "dqn": Experiment("paper/skolik-cartpole", LEARNER, UNLEARNING),
+    # Episodes end after a twentieth of the time limit in the first, and at the limit in the second.
+    "reinforce-short": Experiment("paper/jerbi-cartpole", LEARNER, UNLEARNING),
+    "reinforce-full": Experiment("paper/jerbi-cartpole", LEARNER, ACROBOT),
     "gymnasium": Experiment("cartpole-qubit", ("gymnasium",), {"run.seeds": 8}),
 }
 

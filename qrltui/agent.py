@@ -65,22 +65,24 @@ class Agent:
         self._players: dict[int, Playing] = {}
         self._generator = np.random.default_rng(self.seeds[0])
 
-    def probabilities(self, observation: Any, seed: int | None = None) -> np.ndarray:
-        """Of each action, for an observation as the environment gives it, or for a batch."""
-        row = self._row(seed)
-        observations, is_batch = self._flat(observation)
-        if row not in self._deciders:
-            self._deciders[row] = self._playing(self.plan.config.circuit.cutoff).decider(row)
-        probabilities = self._deciders[row](observations)
-        return probabilities if is_batch else probabilities[0]
+    def outputs(self, observation: Any, seed: int | None = None) -> np.ndarray:
+        """For an observation as the environment gives it, or for a batch: each action's
+        probability, value (DQN) or score (evolution), or a continuous action's mean.
+        """
+        logits, is_batch = self._logits(observation, seed)
+        from .playing import shown_outputs
+
+        outputs = shown_outputs(self.plan.blueprint, logits)
+        return outputs if is_batch else outputs[0]
 
     def predict(self, observation: Any, seed: int | None = None, sample: bool = False) -> Any:
-        """The likeliest action, or with `sample` a drawn one. A batch gives an array."""
-        odds = self.probabilities(observation, seed)
-        if sample:
-            odds = odds / self._generator.exponential(size=odds.shape)
-        action = odds.argmax(axis=-1) + self._spaces[1].start
-        return action if action.ndim else int(action)
+        """The best action, or with `sample` one drawn as in training. A batch gives an array."""
+        logits, is_batch = self._logits(observation, seed)
+        from .playing import chosen_actions
+
+        generator = self._generator if sample else None
+        actions = chosen_actions(self.plan.blueprint, logits, self._spaces[1], generator)
+        return np.array(actions) if is_batch else actions[0]
 
     def play(self, seed: int | None = None, sample: bool = False, episode: int = 0) -> Episode:
         """One new episode. Its number picks the random start and draws."""
@@ -100,6 +102,13 @@ class Agent:
             kept = f"kept only {result['kept_norm']:.3f} of the norm"
             warning += f" At cutoff {result['cutoff']} these episodes {kept}."
         return about | result | {"warning": warning.strip()}
+
+    def _logits(self, observation: Any, seed: int | None) -> tuple[np.ndarray, bool]:
+        row = self._row(seed)
+        observations, is_batch = self._flat(observation)
+        if row not in self._deciders:
+            self._deciders[row] = self._playing(self.plan.config.circuit.cutoff).decider(row)
+        return self._deciders[row](observations), is_batch
 
     def _at_true_cutoff(self, attempt: Callable[["Playing"], tuple[Result, float]]) -> Result:
         """New episodes may reach states that training never held down."""

@@ -16,6 +16,7 @@ import tomli_w
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
+from .agents.learners.catalog import METHODS
 from .agents.settings import AgentSettings, PartSettings
 from .envs.errors import InputError, did_you_mean
 from .envs.settings import Section, setting
@@ -93,7 +94,7 @@ class Setting:
         if self.options:
             return ", ".join(self.options)
         kinds = {bool: "true, false", int: "a whole number", float: "a number", str: "text"}
-        kinds |= {tuple: "a list of sizes", dict: "a table"}
+        kinds |= {tuple: "a list of numbers", dict: "a table"}
         signs = {"ge": "≥", "gt": ">", "le": "≤", "lt": "<"}
         bounds = [
             f"{sign} {getattr(limit, name):,}"
@@ -226,6 +227,16 @@ def validate(choices: Choices) -> Config:
         is_about_size = known is None or isinstance(known.default, tuple) or known.default == ""
         remedy = f"Use {known.allowed}." if known and not is_about_size else f"{problem['msg']}."
         raise InputError(f"{choices.get(key)!r} is not allowed. {remedy}", key) from None
+
+
+def learner_defaults(choices: Choices) -> Choices:
+    """The chosen learner's own values for settings that are not given."""
+    return dict(METHODS[learner_of(choices)].defaults)
+
+
+def learner_of(choices: Choices) -> str:
+    key = "learner.type"
+    return str(validate({key: choices[key]} if key in choices else {}).learner.type)
 
 
 def read_toml(path: Path) -> Choices:

@@ -8,6 +8,7 @@ import subprocess
 import threading
 import time
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import IO
 
 from .config import Choices, validate
@@ -32,7 +33,8 @@ def env_stem(plan: Plan) -> str:
 
 
 def agent_stem(plan: Plan) -> str:
-    return f"{env_stem(plan)}-{plan.config.circuit.backend}"
+    learner = plan.config.learner.type
+    return f"{env_stem(plan)}-{plan.config.circuit.backend}" + f"-{learner}" * (learner != "ppo")
 
 
 def default_name(runs: Runs, plan: Plan) -> str:
@@ -83,7 +85,8 @@ def _resumed_plan(run: Run, changes: Choices) -> Plan:
     config = plan.config
     check_machine(plan)
     task = resolve_env(config.env)[1]
-    if (task.parts, task.num_actions) != (stored.task.parts, stored.task.num_actions):
+    spaces = attrgetter("parts", "num_actions", "action_bounds")
+    if spaces(task) != spaces(stored.task):
         raise InputError(f"the spaces of '{config.env.id}' have changed since this run began.")
     if not run.checkpoint_path().exists():
         if status.steps:

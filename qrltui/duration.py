@@ -38,8 +38,8 @@ def update_seconds(plan: Plan) -> float:
     per_amplitude = _SECONDS_PER_AMPLITUDE[config.circuit.backend] * counts["circuit"]
     row = _coding(plan) + per_amplitude * plan.state_size
     row += _SECONDS_PER_WEIGHT * sum(counts.values())
-    samples = config.steps_per_update * config.learner.epochs
-    return samples * _distinct(plan, config.learner.minibatch) * row
+    samples = config.gradient_steps * config.batch
+    return samples * _distinct(plan, config.batch) * row
 
 
 def _coding(plan: Plan) -> float:

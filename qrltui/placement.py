@@ -66,6 +66,6 @@ def _kernels(plan: Plan) -> int:
         stages = config.circuit.layers * math.ceil(circuit.wires / 4)
     forward = _NETWORK_KERNELS + _KERNELS_PER_STAGE * stages
     acting = _NETWORK_KERNELS if plan.task.stepping == "table" else forward
-    learner = config.learner
-    gradients = learner.epochs * math.ceil(config.steps_per_update / learner.minibatch)
-    return learner.rollout_steps * acting + gradients * _PASSES_PER_GRADIENT * forward
+    # A3C's workers make one batch.
+    gradients = config.gradient_steps // config.members * config.method.has_gradient
+    return config.learner.rollout_steps * acting + gradients * _PASSES_PER_GRADIENT * forward

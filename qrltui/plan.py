@@ -9,7 +9,7 @@ from .agents.circuits.cost import state_size
 from .agents.memory import Footprint, footprint
 from .agents.settings import MOST_CUTOFF
 from .agents.sizing import fit_to_task
-from .config import SETTINGS, Choices, Config, validate
+from .config import SETTINGS, Choices, Config, learner_defaults, validate
 from .envs.errors import InputError
 from .envs.task import Task, resolve_env
 from .machine import total_memory
@@ -80,7 +80,7 @@ class Plan:
 
 def make_plan(choices: Choices) -> Plan:
     """Raises InputError, with the setting as its `key`, for anything that could not be trained."""
-    config = validate(with_shape_of_pretrained(choices))
+    config = validate(learner_defaults(choices) | with_shape_of_pretrained(choices))
     env, task = resolve_env(config.env)
     run = config.run
     if "engine" not in run.model_fields_set and not find_spec("tensorflow"):
@@ -120,14 +120,13 @@ def check_machine(plan: Plan) -> None:
 def essential_choices(config: Config) -> Choices:
     """The fewest choices that resolve to `config`, so that derived settings follow later edits."""
     full = config.as_choices()
+    defaults = Config().as_choices() | learner_defaults(full)
 
     def is_derived(key: str) -> bool:
         return key not in SETTINGS or SETTINGS[key].is_derived
 
     choices = {
-        key: value
-        for key, value in full.items()
-        if is_derived(key) or value != Config().as_choices().get(key)
+        key: value for key, value in full.items() if is_derived(key) or value != defaults.get(key)
     }
     for key in reversed([key for key in choices if is_derived(key)]):
         fewer = {other: value for other, value in choices.items() if other != key}

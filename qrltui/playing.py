@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from .agents import engine
+from .agents.actions import make_actions
+from .agents.blueprint import Blueprint
 from .agents.engine import map_tree
 from .agents.model import Model
 from .agents.normalizer import Normalizer
@@ -20,7 +22,7 @@ from .store.files import Arrays
 from .store.recordings import Episode
 
 # Episodes that are played side by side for each seed.
-_WAVE = {"host": 8, "cartpole": 128, "table": 128}
+_WAVE = {"host": 8, "physics": 128, "table": 128}
 
 
 class Playing:
@@ -39,11 +41,11 @@ class Playing:
         self._agent = map_tree(lambda leaf: leaf.astype(dtype), agent)
 
     def decider(self, row: int) -> Callable[[np.ndarray], np.ndarray]:
-        """From observations (n, size) to probabilities (n, actions)."""
+        """From observations (n, size) to logits (n, outputs)."""
         with engine.device_scope(self._device)[0]:
             decide = self._player.decider(self._one(row))
 
-        def probabilities(observations: np.ndarray) -> np.ndarray:
+        def logits(observations: np.ndarray) -> np.ndarray:
             # Two batch sizes serve every n, so there are at most two compiles.
             count = len(observations)
             rows = 1 if count == 1 else self._rows
@@ -55,9 +57,9 @@ class Playing:
                 pieces = [
                     decide(columns[..., at : at + rows]).logits for at in range(0, count, rows)
                 ]
-            return softmax(np.concatenate(pieces, axis=2)[0, :, :count].T)
+            return np.concatenate(pieces, axis=2)[0, :, :count].T
 
-        return probabilities
+        return logits
 
     def episode(self, row: int, sample: bool, number: int) -> tuple[Episode, float]:
         """With its mean kept norm."""
@@ -107,22 +109,46 @@ class Playing:
 def as_episode(player: Player, steps: Trajectory, seed: int, step: int, sampled: bool) -> Episode:
     """`steps` is one environment's: every entry is (T, …)."""
     states = np.concatenate([steps.state, steps.next_state[-1:]])
+    blueprint = player.model.blueprint
     return Episode(
         seed,
         step,
         sampled,
         player.batches.observations(states),
-        steps.action,
+        make_actions(blueprint.task).for_env(np, steps.action),
         steps.reward,
         steps.decision.latent,
         steps.decision.readouts,
-        softmax(steps.decision.logits),
+        shown_outputs(blueprint, steps.decision.logits),
     )
 
 
-def softmax(logits: np.ndarray) -> np.ndarray:
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
+def shown_outputs(blueprint: Blueprint, logits: np.ndarray) -> np.ndarray:
+    """From (…, outputs) to (…, actions), in the units of `Blueprint.output_kind`."""
+    match blueprint.output_kind:
+        case "probabilities":
+            odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
+            return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
+        case "actions":
+            means = logits.reshape(-1, logits.shape[-1])[:, : blueprint.task.num_actions]
+            shown = make_actions(blueprint.task).for_env(np, means)
+            return np.reshape(shown, (*logits.shape[:-1], -1))
+    return logits / blueprint.settings.learner.reward_scale
+
+
+def chosen_actions(
+    blueprint: Blueprint, logits: np.ndarray, space: Any, generator: np.random.Generator | None
+) -> list[Any]:
+    """An element of `space` for each row of `logits`; with a generator, drawn as in training."""
+    actions, outputs = make_actions(blueprint.task), logits[:, :, None]
+    shape = (len(logits), blueprint.task.num_actions, 1)
+    noise = np.zeros(shape)
+    if generator and blueprint.output_kind == "values":
+        explores = generator.random((len(logits), 1, 1)) < blueprint.settings.dqn.epsilon_end
+        outputs = np.where(explores, generator.random(shape), outputs)
+    elif generator and blueprint.settings.draws_actions:
+        noise = (generator.normal if blueprint.task.is_continuous else generator.gumbel)(size=shape)
+    return actions.for_gymnasium(actions.choose(np, outputs, noise), space)
 
 
 def _lengths(played: Trajectory) -> np.ndarray:

@@ -7,7 +7,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from .config import SETTINGS, Choices, format_value, read_toml
+from .config import (
+    SETTINGS,
+    Choices,
+    format_value,
+    learner_defaults,
+    learner_of,
+    read_toml,
+    validate,
+)
 from .envs.errors import InputError, did_you_mean
 from .envs.layout import is_grid
 from .envs.task import plain_id
@@ -18,6 +26,7 @@ PRESET_FOLDER = Path(__file__).parent / "presets"
 
 FLAGS = {
     "env.id": "--env",
+    "learner.type": "--learner",
     "circuit.backend": "--backend",
     "autoencoder.type": "--ae",
     "autoencoder.latent": "--latent",
@@ -38,9 +47,12 @@ _SPECIFIC_TO_ENV = (
     "autoencoder.pretrained",
     "circuit.hidden",
     "circuit.filters",
+    "circuit.readouts",
     "learner.reward_scale",
     "learner.advantage_floor",
 )
+_SPECIFIC_TO_LEARNER = ("learner.", "critic.", "dqn.", "evolution.", "run.steps", "run.episodes")
+_SPECIFIC_TO_QUBITS = ("circuit.ansatz", "circuit.encoding", "circuit.pooling", "circuit.readouts")
 
 
 @dataclass(frozen=True)
@@ -119,7 +131,16 @@ def combine(source: str | Path | None, overrides: Choices) -> Choices:
 
 
 def apply_overrides(base: Choices, overrides: Choices) -> Choices:
-    """`base | overrides`, less the settings of `base` that suit only its own environment."""
+    """`base | overrides`, less the settings of `base` that suit only what has been replaced."""
+    if learner_of(base | overrides) != learner_of(base):
+        kept = {k: value for k, value in base.items() if not k.startswith(_SPECIFIC_TO_LEARNER)}
+        learner = validate({"learner.type": learner_of(overrides)})
+        own = learner_defaults(overrides)
+        base = {key: value for key, value in kept.items() if learner.uses(key) and key not in own}
+    if "learner.baseline" in overrides and overrides["learner.baseline"] != "critic":
+        base = {key: value for key, value in base.items() if not key.startswith("critic.")}
+    if overrides.get("circuit.backend") == "qumode":
+        base = {key: value for key, value in base.items() if key not in _SPECIFIC_TO_QUBITS}
     if _env_of(base | overrides) != _env_of(base):
         base = {
             key: value
@@ -128,10 +149,12 @@ def apply_overrides(base: Choices, overrides: Choices) -> Choices:
         }
         if base.get("autoencoder.type") in ("dense", "conv"):
             del base["autoencoder.type"]
+        if validate({"learner.type": learner_of(base)}).method.is_episodic:
+            base.pop("learner.rollout_steps", None)
     if overrides.get("autoencoder.pretrained"):
         # The file decides the autoencoder's shape.
         base = {key: value for key, value in base.items() if not is_shape_setting(key)}
-    if overrides.get("autoencoder.type") == "none":
+    if overrides.get("autoencoder.type") in ("none", "bits"):
         base = {key: value for key, value in base.items() if key != "autoencoder.latent"}
     return base | overrides
 

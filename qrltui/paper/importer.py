@@ -11,7 +11,7 @@ from ..config import FORMAT, Choices, validate
 from ..envs.errors import InputError
 from ..plan import Plan, make_plan
 from ..store.files import Arrays, prefixed, save_arrays, typed_path
-from ..store.logs import EPISODE_COLUMNS, METRIC_COLUMNS, LogWriter
+from ..store.logs import EPISODE_COLUMNS, LogWriter, metric_columns
 from ..store.run import Run
 from ..store.runs import Runs
 from ..store.status import SCORE_WINDOW, SeedStatus, Status
@@ -115,7 +115,7 @@ def _saved_step(info_path: Path, log: Arrays) -> int:
 
 
 def _write_logs(run: Run, logs: list[Arrays]) -> None:
-    LogWriter(run.metrics_path, METRIC_COLUMNS)
+    LogWriter(run.metrics_path, metric_columns(run.config))
     writer = LogWriter(run.episodes_path, EPISODE_COLUMNS)
     if logs:
         joined = {name: np.concatenate([log[name] for log in logs]) for name in EPISODE_COLUMNS}

@@ -20,7 +20,7 @@ _OF_THE_RUN = ("c_ae", "mode", "pretrained", "beta", "weight", "encoding")
 def is_shape_setting(key: str) -> bool:
     """Whether a pretrained file decides this setting."""
     is_own = key.startswith("autoencoder.") and key.rpartition(".")[2] not in _OF_THE_RUN
-    return is_own or key == "env.normalize"
+    return is_own or key in ("env.normalize", "env.divide_by")
 
 
 def own_weights(blueprint: Blueprint) -> list[str]:

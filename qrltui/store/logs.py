@@ -6,22 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
+from ..agents.settings import AgentSettings
 from ..envs.errors import InputError
 from .files import Arrays, replacing
 
 EPISODE_COLUMNS = ("seed", "episode", "step", "return", "length", "seconds")
-LEARNING_METRICS = (
-    "ppo_loss",
-    "ae_loss",
-    "critic_loss",
-    "entropy",
-    "kl",
-    "clip_fraction",
-    "kept_norm",
-    "output_scale",
-)
-METRIC_COLUMNS = ("seed", "step", "seconds", *LEARNING_METRICS)
 _WHOLE_NUMBERS = ("seed", "episode", "step", "length")
+
+
+def metric_columns(settings: AgentSettings) -> tuple[str, ...]:
+    return ("seed", "step", "seconds", *settings.metrics)
 
 
 class LogWriter:

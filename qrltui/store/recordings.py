@@ -19,13 +19,13 @@ class Episode:
     step: int
     """How far training had come."""
     sampled: bool
-    """Actions were drawn as in training, as opposed to taking the likeliest."""
+    """Actions were drawn as in training, as opposed to taking the likeliest or best."""
     observations: np.ndarray  # (T + 1, observation size)
-    actions: np.ndarray  # (T,)
+    actions: np.ndarray  # (T,), or if continuous (T, dimensions) in the environment's units
     rewards: np.ndarray  # (T,)
     latents: np.ndarray  # (T, latent)
-    readouts: np.ndarray  # (T, actions)
-    probabilities: np.ndarray  # (T, actions)
+    readouts: np.ndarray  # (T, readouts)
+    outputs: np.ndarray  # (T, actions): see `Blueprint.output_kind`
     frames: np.ndarray = field(default_factory=lambda: np.array([], str))
     """T + 1 texts from an environment's own "ansi" rendering, or none."""
 
@@ -42,8 +42,8 @@ class Views:
     step: int
     seeds: np.ndarray  # (S,)
     latents: np.ndarray  # (S, n, latent)
-    probabilities: np.ndarray  # (S, n, actions)
-    values: np.ndarray  # (S, n)
+    outputs: np.ndarray  # (S, n, actions)
+    values: np.ndarray  # (S, n); NaN if the agent estimates none
     observations: np.ndarray  # (S, k, observation size)
     reconstructions: np.ndarray  # (S, k, observation size)
 

@@ -13,7 +13,7 @@ from ..envs.errors import InputError
 from ..envs.task import Task
 from ..plan import Plan
 from .files import Arrays, is_locked, replace_text, try_lock
-from .logs import EPISODE_COLUMNS, METRIC_COLUMNS, LogReader
+from .logs import EPISODE_COLUMNS, LogReader, metric_columns
 from .status import Status
 
 CONFIG, STATUS, TASK = "config.toml", "status.json", "task.json"
@@ -77,6 +77,7 @@ class Run:
         replace_text(self.path / TASK, plan.task.model_dump_json(indent=1), durable=True)
         status.config_checksum = zlib.crc32(text.encode())
         status.env, status.backend = config.env.id, config.circuit.backend
+        status.learner = config.learner.type
         status.parameters = plan.blueprint.parameters
         status.total_steps = plan.total_updates * config.steps_per_update
         if plan.blueprint.is_photonic:
@@ -88,7 +89,7 @@ class Run:
         return LogReader(self.episodes_path, EPISODE_COLUMNS)
 
     def metric_log(self) -> LogReader:
-        return LogReader(self.metrics_path, METRIC_COLUMNS)
+        return LogReader(self.metrics_path, metric_columns(self.config))
 
     def episodes(self) -> Arrays:
         """The columns of episodes.csv."""

@@ -38,6 +38,7 @@ class Status(BaseModel):
 
     env: str = ""
     backend: str = ""
+    learner: str = ""
     parameters: dict[str, int] = {}
     config_checksum: int = 0
 

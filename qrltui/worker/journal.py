@@ -11,7 +11,7 @@ from ..config import FORMAT
 from ..control import Job
 from ..envs.errors import InputError
 from ..store.files import Arrays, load_arrays, prefixed, save_arrays, under
-from ..store.logs import EPISODE_COLUMNS, LEARNING_METRICS, METRIC_COLUMNS, LogWriter
+from ..store.logs import EPISODE_COLUMNS, LogWriter, metric_columns
 from ..store.run import Run
 from ..store.status import SeedStatus, Status
 from .scores import Scores
@@ -43,7 +43,8 @@ class Journal:
         """Bring logs, scores and recordings back to where the checkpoint stands."""
         run, status, kept = self.run, self.status, under("journal", self.saved)
         self._episodes = LogWriter(run.episodes_path, EPISODE_COLUMNS, int(kept.get("episodes", 0)))
-        self._metrics = LogWriter(run.metrics_path, METRIC_COLUMNS, int(kept.get("metrics", 0)))
+        columns = metric_columns(self.plan.config)
+        self._metrics = LogWriter(run.metrics_path, columns, int(kept.get("metrics", 0)))
         self._scores = Scores(**under("scores", kept)) if kept else Scores.empty(len(self.seeds))
         self._kept_norms = kept.get("kept_norms", np.full(len(self.seeds), np.nan))
         status.seconds = float(kept.get("seconds", 0))
@@ -97,7 +98,7 @@ class Journal:
             "seconds": clock(steps),
         }
         self._metrics.append(
-            columns | {name: metrics[name][logged].ravel() for name in LEARNING_METRICS}
+            columns | {name: metrics[name][logged].ravel() for name in self.plan.config.metrics}
         )
 
         if self.plan.blueprint.is_photonic:

@@ -6,7 +6,7 @@ from ..agents.engine import map_tree
 from ..agents.player import Player
 from ..agents.rollout import Trajectory
 from ..agents.start import Start
-from ..playing import as_episode
+from ..playing import as_episode, shown_outputs
 from ..store.recordings import RECORDED_SEEDS, Episode, Views, save_episodes, save_views
 from .journal import Journal
 
@@ -57,7 +57,7 @@ class Recorder:
             self._journal.status.steps,
             self._seeds,
             insight.latent,
-            insight.probabilities,
+            shown_outputs(self._journal.plan.blueprint, insight.logits),
             insight.value[:, :, 0] / self._journal.plan.config.learner.reward_scale,
             seen[:, shown],
             insight.reconstruction[:, shown],

@@ -9,6 +9,7 @@ import numpy as np
 from ..agents import engine
 from ..agents.engine import map_tree
 from ..agents.host_trainer import HostTrainer
+from ..agents.parallel_trainer import ParallelTrainer
 from ..agents.player import Player
 from ..agents.settings import TRUE_NORM
 from ..agents.start import Start, cold_start
@@ -120,7 +121,8 @@ class Session:
             start = cold_start(blueprint, stepper, seeds, dtype)
         else:
             start = pretrained_start(self._plan, stepper, seeds, self._on_pretraining)
-        trainer = (Trainer if stepper else HostTrainer)(
+        on_host = ParallelTrainer if self._config.learner.parallel else HostTrainer
+        trainer = (Trainer if stepper else on_host)(
             blueprint, stepper, seeds, numbers, start, dtype
         )
         if journals[0].saved:

@@ -4,7 +4,8 @@ import pytest
 from qrltui.agents import engine
 from qrltui.agents.batches import DirectBatches, make_batches, minibatches
 from qrltui.agents.blueprint import group_of
-from qrltui.agents.learners.ppo import PPO, estimate_advantages
+from qrltui.agents.learners.ppo import PPO
+from qrltui.agents.learners.returns import estimate_advantages
 from qrltui.agents.model import Model
 from qrltui.agents.randomness import Draws
 from qrltui.agents.start import cold_start
@@ -64,7 +65,7 @@ def test_minibatches_use_every_sample_once_an_epoch():
     rows, shares = minibatches(engine.to_tensors(orders.astype("int32")), 3, "float32")
     np.testing.assert_allclose(shares.sum(axis=1), 1)
     first_epoch = np.asarray(rows)[:3, 1][shares[:3] > 0]
-    assert sorted(first_epoch) == list(range(7, 14))
+    assert sorted(first_epoch) == list(range(7))
 
 
 class Case:
@@ -123,7 +124,7 @@ def test_gradient_matches_finite_differences_of_a_plain_loss(assignments):
     def outputs(flat):
         weights = model.prepare(model.unpack(flat, case.normalizer))
         decision = model.act(weights, seen)
-        return decision, model.value(weights, seen), model.reconstruct(weights, decision.latent)
+        return decision, model.value(weights, seen)[0], model.reconstruct(weights, decision.latent)
 
     def loss(flat):
         decision, value, rebuilt = engine.to_numpy(outputs(flat))

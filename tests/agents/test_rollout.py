@@ -6,12 +6,15 @@ import pytest
 from keras import ops
 
 from qrltui.agents import engine
+from qrltui.agents.actions import Discrete
 from qrltui.agents.model import Decision
 from qrltui.agents.randomness import Draws
-from qrltui.agents.rollout import HostEnvs, action_noise, begin, collect
+from qrltui.agents.rollout import HostEnvs, begin, collect
 from qrltui.envs.settings import EnvSettings
+from qrltui.envs.task import Task
 
 STEPS = 7
+TASK = Task(parts=(), action_names=("5", "6"), stepping="host", max_steps=3)
 LOGITS = np.log(np.float32([[[0.2], [0.8]]]))
 
 
@@ -35,7 +38,7 @@ class CompiledCounter:
     def reset(self, noise):
         return 0 * noise
 
-    def step(self, state, action):
+    def step(self, state, action, elapsed):
         return state + 1, 2 + 0 * state[:, 0], state[:, 0] < 0
 
 
@@ -49,14 +52,14 @@ def policy(state):
 def play_compiled(steps=STEPS):
     def play(keys):
         draws, stepper = Draws(keys, keys, "float32"), CompiledCounter()
-        noise = action_noise(draws, steps, 2, 1)
-        return collect(stepper, 3, policy, begin(stepper, draws, 1), draws, noise)[1]
+        noise = Discrete(2).noise(draws, steps, 1)
+        return collect(stepper, TASK, policy, begin(stepper, draws, 1), draws, noise)[1]
 
     return engine.to_numpy(engine.compiled(play)(np.uint32([0])))
 
 
 def play_on_host():
-    envs = HostEnvs(EnvSettings(id="test/Counter-v0", max_steps=3), [0], 1, "float32")
+    envs = HostEnvs(EnvSettings(id="test/Counter-v0", max_steps=3), TASK, [0], 1, "float32")
     envs.begin(0)
     return envs.collect(policy, np.zeros((STEPS, 1, 2, 1)))
 

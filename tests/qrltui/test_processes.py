@@ -107,9 +107,9 @@ def test_both_engines_train_alike_and_open_each_others_checkpoints(qrltui_proces
     assert without_time(Runs().find("one")) == without_time(Runs().find("both"))
     seen = np.random.default_rng(0).normal(0, 0.1, (100, 4))
     code = "import qrltui; agent = qrltui.load('one', engine='jax'); "
-    code += f"print(agent.probabilities({seen.tolist()}).tolist())"
+    code += f"print(agent.outputs({seen.tolist()}).tolist())"
     np.testing.assert_allclose(
-        json.loads(python(code)), qrltui.load("one").probabilities(seen), atol=1e-9
+        json.loads(python(code)), qrltui.load("one").outputs(seen), atol=1e-9
     )
 
 

@@ -85,9 +85,9 @@ def test_recordings_are_episodes_of_the_log(cartpole):
 def test_a_replay_shows_the_probabilities_that_predict_gives(cartpole):
     agent = qrltui.load(cartpole, "best")
     episode = agent.play(seed=6)
-    odds = agent.probabilities(episode.observations[:-1], seed=6)
-    np.testing.assert_allclose(odds, episode.probabilities, atol=1e-4)
-    np.testing.assert_array_equal(episode.actions, episode.probabilities.argmax(axis=1))
+    odds = agent.outputs(episode.observations[:-1], seed=6)
+    np.testing.assert_allclose(odds, episode.outputs, atol=1e-4)
+    np.testing.assert_array_equal(episode.actions, episode.outputs.argmax(axis=1))
 
 
 @pytest.mark.parametrize("observation", [[1, 2, 3], [0, 0, 0, np.nan], "left", {"a": 1}])
@@ -176,5 +176,5 @@ def test_menu_combinations_train_and_play(runs_dir, env, ae, backend):
     assert run.status.steps == 64
     assert all(np.isfinite(column).all() for column in run.metrics().values())
     episode = qrltui.load(run).play(sample=True)
-    np.testing.assert_allclose(episode.probabilities.sum(axis=1), 1, atol=1e-5)
+    np.testing.assert_allclose(episode.outputs.sum(axis=1), 1, atol=1e-5)
     assert len(episode.frames) == (len(episode.actions) + 1) * (env == "FrozenLake-v1")

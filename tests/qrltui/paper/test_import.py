@@ -207,7 +207,7 @@ def test_the_cnn_control_acts_as_tensorflow_says(tmp_path, runs):
         np.maximum(x.ravel() @ hidden["kernel"] + hidden["bias"], 0) @ last["kernel"] + last["bias"]
     )
     assert x.any()
-    assert np.allclose(Agent(run).probabilities(image), tf.nn.softmax(logits), atol=1e-4)
+    assert np.allclose(Agent(run).outputs(image), tf.nn.softmax(logits), atol=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -236,6 +236,6 @@ def test_the_published_agents_act_and_score_as_published(published, runs, name, 
         seen = case.get("observation") or maze.observe(
             maze.states.index((tuple(case["player_xy"]), 0))
         )
-        assert np.allclose(agent.probabilities(seen), case["action_probabilities"], atol=1e-4)
+        assert np.allclose(agent.outputs(seen), case["action_probabilities"], atol=1e-4)
     if (score := agent.evaluate(100, sample=True)["mean_return"]) < least:
         raise LowScore(score)

@@ -2,13 +2,13 @@ import re
 
 import pytest
 
-from qrltui.config import SETTINGS
+from qrltui.config import SETTINGS, Config
 from qrltui.paper.experiments import EXPERIMENTS
 from qrltui.paper.their_config import read_choices
 from qrltui.plan import make_plan
 from qrltui.sources import load_source, presets
 
-PAPER = [name for name in presets() if name.startswith("paper/")]
+PAPER = [name for name in presets() if name.startswith("paper/fig")]
 FOLDERS = {
     "fig5-cartpole-qubit-joint": "CP_Qubit-3L-ColdAELowParam",
     "fig5-cartpole-qubit-frozen": "CP_Qubit-3L-HotAELowParam-noEncTrain",
@@ -66,4 +66,4 @@ def test_the_experiments_use_every_paper_preset():
 @pytest.mark.parametrize("name", PAPER)
 def test_no_learning_setting_is_left_to_the_defaults(name):
     needed = {key for key in SETTINGS if re.match(r"(learner|critic|pretrain)\.", key)}
-    assert needed - load_source(name).keys() <= {"critic.image_side"}
+    assert set(filter(Config().uses, needed)) - load_source(name).keys() <= {"critic.image_side"}

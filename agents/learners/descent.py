@@ -1,0 +1,97 @@
+"""What the gradient learners share: the joint loss, and a step down it.
+
+    L = the learner's own loss + c_AE·L_AE + c₂·Σw² − weight·log(kept norm)
+
+One optimiser moves encoder, circuit and decoder from it. A critic has its own rate and clipping.
+"""
+
+from keras import ops
+
+from ..batches import Samples
+from ..engine import Tensor
+from ..normalizer import Normalizer
+from ..optimizers import clip_norm
+from ..randomness import Draws, Stream
+from .learner import Learner, Learning, Metrics, Numbers, groups
+
+
+class GradientLearner(Learner):
+    def terms(
+        self, outputs: Tensor, value: Tensor, samples: Samples, numbers: Numbers
+    ) -> dict[str, Tensor]:
+        """The learner's own "loss" and its metrics, each (S, B). Without a critic, no `value`."""
+        raise NotImplementedError
+
+    def gradient(
+        self,
+        weights: Tensor,
+        normalizer: Normalizer,
+        samples: Samples,
+        numbers: Numbers,
+        draws: Draws,
+    ) -> tuple[Tensor, Metrics]:
+        """Of the joint loss on one batch, with the means of its parts."""
+        model, has_critic = self.model, self.settings.has_critic
+
+        def evaluate(flat: Tensor, observations: Tensor) -> dict[str, Tensor]:
+            at = model.prepare_critic(model.prepare(model.unpack(flat, normalizer)))
+            latent, codes = model.encode(at, observations)
+            noise = draws.normal(Stream.LATENT, latent.shape[1:]) if model.is_variational else None
+            ae_loss = model.autoencoder_loss(at, observations, codes, noise)
+            if self.settings.autoencoder.mode == "frozen":
+                latent, ae_loss = ops.stop_gradient(latent), ops.stop_gradient(ae_loss)
+            decision = model.decide(at, latent)
+            rows = {"outputs": decision.logits, "ae_loss": ae_loss}
+            rows["leak"] = -ops.log(decision.kept_norm + 1e-12)
+            if has_critic:
+                rows["value"], rows["critic_norm"] = model.value(at, observations, latent)
+                rows["leak"] -= ops.log(rows["critic_norm"] + 1e-12)
+            return rows
+
+        def terms(rows: dict[str, Tensor], samples: Samples) -> dict[str, Tensor]:
+            value = rows["value"][:, 0] if has_critic else None
+            own = self.terms(rows["outputs"], value, samples, numbers)
+            own["ae_loss"] = rows["ae_loss"][:, 0]
+            own["loss"] += numbers["autoencoder.c_ae"] * own["ae_loss"]
+            if self.blueprint.is_photonic:
+                own["loss"] += numbers["circuit.norm_weight"] * rows["leak"][:, 0]
+            if self.blueprint.critic_core:
+                own["critic_norm"] = rows["critic_norm"][:, 0]
+            return own
+
+        return self.batches.gradient(evaluate, terms, weights, samples)
+
+    def descend(self, learning: Learning, gradient: Tensor, numbers: Numbers) -> Learning:
+        counts, chosen = self.blueprint.parameters, self.settings.learner
+        # The autoencoder's weights come first and the critic's last.
+        is_frozen = self.settings.autoencoder.mode == "frozen"
+        first = counts["encoder"] + counts["decoder"] if is_frozen else 0
+        last = gradient.shape[1] - counts["critic"]
+        policy = (
+            gradient[:, first:last] + 2 * numbers["learner.l2"] * learning.weights[:, first:last]
+        )
+        most = numbers["learner.max_grad_norm"]
+        pieces = [ops.zeros_like(gradient[:, :first]), clip_norm(policy, most)]
+        gradient = ops.concatenate([*pieces, clip_norm(gradient[:, last:], most)], axis=1)
+        rate = ops.where(
+            groups(self.blueprint) == "critic",
+            numbers["critic.learning_rate"],
+            numbers["learner.learning_rate"] * self.rate_factors(numbers),
+        )
+        weights, optimizer = learning.optimizer.step(
+            learning.weights, gradient, rate, chosen.optimizer, chosen.momentum
+        )
+        return learning._replace(weights=weights, optimizer=optimizer)
+
+    def learn(
+        self,
+        learning: Learning,
+        normalizer: Normalizer,
+        samples: Samples,
+        numbers: Numbers,
+        draws: Draws,
+    ) -> tuple[Learning, Metrics]:
+        """One gradient step. It draws anew, however many there are in an update."""
+        fresh = Draws(draws.seeds, learning.optimizer.steps[:, 0], draws.dtype)
+        gradient, metrics = self.gradient(learning.weights, normalizer, samples, numbers, fresh)
+        return self.descend(learning, gradient, numbers), metrics

@@ -1,0 +1,150 @@
+"""Deep Q-learning: the outputs are action values, fitted to targets on replayed steps.
+
+    y = r + γ·(1 − terminated)·Q(s′, a′; θ⁻),  L = loss(Q(s, a; θ) − y)
+
+θ⁻ is a lagging copy of θ, and a′ is the best action by θ⁻, or with `double` by θ. All targets of
+an update are made before its first gradient step.
+"""
+
+import numpy as np
+from keras import ops
+
+from .. import engine
+from ..actions import Discrete
+from ..batches import Samples, as_rows, take_samples
+from ..blueprint import Blueprint
+from ..engine import Tensor, map_tree
+from ..memory import replay_shape
+from ..normalizer import Normalizer
+from ..randomness import Draws, Stream
+from ..rollout import Trajectory, by_seed
+from .descent import GradientLearner
+from .learner import Learning, Metrics, Numbers
+
+_LOSSES = {
+    "squared": ops.square,
+    "absolute": ops.abs,
+    "huber": lambda error: ops.where(ops.abs(error) < 1, error * error / 2, ops.abs(error) - 0.5),
+}
+
+
+class DQN(GradientLearner):
+    actions: Discrete
+
+    @staticmethod
+    def first_memory(
+        blueprint: Blueprint, weights: np.ndarray, seeds: list[int]
+    ) -> dict[str, np.ndarray]:
+        """ε is its starting value times "exploring"."""
+        return {
+            "replay": np.zeros((len(seeds), *replay_shape(blueprint)), weights.dtype),
+            "target": weights,
+            "exploring": np.ones((len(seeds), 1), weights.dtype),
+            "episodes": np.zeros((len(seeds), 1), weights.dtype),
+        }
+
+    def epsilon(self, learning: Learning, numbers: Numbers) -> Tensor:
+        falling = numbers["dqn.epsilon_start"] * learning.memory["exploring"]
+        return ops.maximum(falling, numbers["dqn.epsilon_end"])
+
+    def update(
+        self,
+        learning: Learning,
+        normalizer: Normalizer,
+        trajectory: Trajectory,
+        numbers: Numbers,
+        draws: Draws,
+    ) -> tuple[Learning, Metrics]:
+        chosen, memory, per_update = (
+            self.settings.dqn,
+            learning.memory,
+            self.settings.steps_per_update,
+        )
+        replay, samples = self._replayed(memory["replay"], trajectory, draws)
+        samples["target"] = self._targets(learning, normalizer, samples, numbers)
+
+        def minibatches(leaf: Tensor) -> Tensor:
+            shape = (*leaf.shape[:-1], chosen.gradient_steps, self.settings.batch)
+            return ops.moveaxis(ops.reshape(leaf, shape), -2, 0)
+
+        def step(learning: Learning, batch: Samples) -> tuple[Learning, Metrics]:
+            batch = batch | {"share": ops.ones_like(batch["target"]) / self.settings.batch}
+            return self.learn(learning, normalizer, batch, numbers, draws)
+
+        before = learning._replace(memory={})
+        needed = {name: minibatches(samples[name]) for name in ("state", "action", "target")}
+        after, metrics = engine.scan(step, before, needed)
+
+        updates = draws.counter[:, None] + 1
+        endings = ops.sum(ops.cast(by_seed(trajectory.ended), draws.dtype), axis=1, keepdims=True)
+        has_started = updates >= -(-chosen.learning_starts // per_update)
+        is_due = has_started & (endings > 0) if chosen.learn_after == "episode" else has_started
+        after = map_tree(lambda new, old: ops.where(is_due, new, old), after, before)
+        is_copied = ops.equal(updates % max(round(chosen.target_steps / per_update), 1), 0)
+        exploring = self._exploring(memory, endings, numbers)
+        metrics = {name: ops.mean(steps, axis=0) for name, steps in metrics.items()}
+        metrics["epsilon"] = self.epsilon(learning, numbers)[:, 0]
+        memory = {
+            "replay": replay,
+            "target": ops.where(is_copied, after.weights, memory["target"]),
+            "exploring": ops.where(has_started, exploring, memory["exploring"]),
+            "episodes": memory["episodes"] + endings,
+        }
+        return after._replace(memory=memory), metrics
+
+    def terms(
+        self, outputs: Tensor, value: Tensor, samples: Samples, numbers: Numbers
+    ) -> dict[str, Tensor]:
+        taken = self.actions.of_action(outputs, samples["action"])
+        loss = _LOSSES[self.settings.dqn.loss](taken - samples["target"])
+        return {"loss": loss, "q_loss": loss, "q_value": taken / numbers["learner.reward_scale"]}
+
+    def _replayed(
+        self, replay: Tensor, trajectory: Trajectory, draws: Draws
+    ) -> tuple[Tensor, Samples]:
+        """The buffer with the rollout in place of its oldest, and all minibatches of the update."""
+        is_last = trajectory.terminated
+        if not self.settings.learner.bootstrap_time_limit:
+            is_last = trajectory.ended
+        steps = {
+            "state": trajectory.state,
+            "action": trajectory.action,
+            "reward": trajectory.reward,
+            "next_state": trajectory.next_state,
+            "goes_on": ~is_last,
+        }
+        fresh = {name: ops.cast(by_seed(leaf), draws.dtype) for name, leaf in steps.items()}
+        # The seeds of a call are equally far.
+        update, per_update = draws.counter[0], self.settings.steps_per_update
+        rollouts, zero = replay.shape[1] // per_update, ops.zeros_like(update)
+        place = [zero, update % rollouts * per_update, zero]
+        replay = ops.slice_update(replay, place, as_rows(fresh))
+        filled = ops.minimum(update + 1, rollouts) * per_update
+        count = self.settings.dqn.gradient_steps * self.settings.batch
+        return replay, take_samples(replay, draws.integers(Stream.SHUFFLE, (count,), filled), fresh)
+
+    def _targets(
+        self, learning: Learning, normalizer: Normalizer, samples: Samples, numbers: Numbers
+    ) -> Tensor:
+        def next_values(weights: Tensor) -> Tensor:
+            at = self.model.prepare(self.model.unpack(weights, normalizer))
+            return self.batches.read(
+                lambda seen: self.model.act(at, seen).logits, samples["next_state"]
+            )
+
+        values = next_values(learning.memory["target"])
+        judge = next_values(learning.weights) if self.settings.dqn.double else values
+        best = self.actions.of_action(values, ops.cast(ops.argmax(judge, axis=1), self.model.dtype))
+        later = numbers["learner.gamma"] * samples["goes_on"] * best
+        return numbers["learner.reward_scale"] * samples["reward"] + later
+
+    def _exploring(self, memory: dict[str, Tensor], endings: Tensor, numbers: Numbers) -> Tensor:
+        now, steps = memory["exploring"], self.settings.steps_per_update
+        match self.settings.dqn.schedule:
+            case "linear":
+                return ops.maximum(now - steps / numbers["dqn.epsilon_steps"], 0.0)
+            case "step":
+                return now * numbers["dqn.epsilon_factor"] ** steps
+            case "episode":
+                return now * numbers["dqn.epsilon_factor"] ** endings
+        return now / (1 + memory["episodes"] / 100) ** endings

@@ -1,0 +1,51 @@
+"""REINFORCE: one gradient step on each batch of whole episodes.
+
+    L = −log π(a|s)·(G − b(s)) − c₁·entropy,  G_t = Σ_k γ^k·r_{t+k}
+
+That is A2C's loss, with returns in place of bootstrapped estimates. A critic, if there is one, is
+only the baseline b, and learns G.
+"""
+
+import numpy as np
+from keras import ops
+
+from ..batches import Samples, as_rows, take_samples
+from ..engine import Tensor
+from ..normalizer import Normalizer
+from ..rollout import Trajectory, by_seed, in_whole_episodes
+from .a2c import A2C
+from .learner import Numbers
+from .returns import accumulate, standardized, standardized_by_episode
+
+
+class Reinforce(A2C):
+    def samples(
+        self, weights: Tensor, normalizer: Normalizer, trajectory: Trajectory, numbers: Numbers
+    ) -> Samples:
+        learner, dtype = self.settings.learner, self.model.dtype
+        floor, ended = numbers["learner.advantage_floor"], trajectory.ended
+        advantage = returns = accumulate(
+            trajectory.reward * numbers["learner.reward_scale"],
+            numbers["learner.gamma"] * ops.cast(~ended, dtype),
+        )
+        if learner.baseline == "critic":
+            advantage = returns - self.values(weights, normalizer, trajectory.state)[0]
+        elif learner.baseline == "episode":
+            advantage = standardized_by_episode(returns, ended, trajectory.episode_length, floor)
+
+        counts = by_seed(in_whole_episodes(trajectory, self.blueprint.task.max_steps))
+        share = ops.cast(counts, dtype)
+        samples = {
+            "state": by_seed(trajectory.state),
+            "action": ops.cast(by_seed(trajectory.action), dtype),
+            "advantage": by_seed(advantage),
+            "target": by_seed(returns),
+            "share": share / ops.sum(share, axis=1, keepdims=True),
+        }
+        if learner.normalize_advantages:
+            samples["advantage"] = standardized(samples["advantage"], samples["share"], floor)
+
+        # With the steps that count in front, the gradient skips the others.
+        places = np.arange(counts.shape[1], dtype=np.int32)
+        order = ops.argsort(places + len(places) * ops.cast(~counts, "int32"), axis=1)
+        return take_samples(as_rows(samples), ops.cast(order, "int32"), samples)

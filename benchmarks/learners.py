@@ -1,0 +1,71 @@
+"""What each learner's preset and its control score, on seeds that they were not tuned with.
+
+    python benchmarks/learners.py [PRESET ...] [--seeds 3] [--seed 1000]
+
+Each is `qrltui train` as shipped, and then `qrltui eval --episodes 30`.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import tempfile
+import time
+
+from turns import print_header, print_row
+
+from qrltui.processes import module_command
+
+GOALS = {
+    "frozenlake-dqn": 0.95,
+    "radio-dqn": 100,
+    "cartpole-dqn": 475,
+    "cartpole-reinforce": 475,
+    "cartpole-a2c": 475,
+    "cartpole-a3c": 475,
+    "cartpole-evolution": 475,
+    "acrobot-a3c": -120,
+    "minigrid-mps": 0.9,
+    "pendulum-ppo": -300,
+}
+COLUMNS = ("Preset", "Parameters", "Steps", "Goal", "Median", "Each seed", "Training s")
+
+
+def command(folder: str, *words: object) -> dict:
+    line = module_command("qrltui", *map(str, words), "--runs-dir", folder, "--json")
+    return json.loads(subprocess.run(line, check=True, capture_output=True).stdout)
+
+
+def measure(preset: str, folder: str, options: argparse.Namespace) -> None:
+    began = time.perf_counter()
+    seeds = ("--seeds", options.seeds, "--seed", options.seed)
+    status = command(folder, "train", preset, "--name", preset, *seeds)
+    seconds, counts = time.perf_counter() - began, status["parameters"]
+    played = command(folder, "eval", preset, "--episodes", 30)
+    returns = [seed["mean_return"] for seed in played["seeds"]]
+    print_row(
+        preset,
+        f"{sum(counts.values()) - counts['critic']:,}",
+        f"{status['steps']:,}",
+        f"{GOALS.get(preset, '')}",
+        f"{statistics.median(returns):.4g}",
+        ", ".join(f"{value:.4g}" for value in returns),
+        f"{seconds:.0f}",
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    every = [preset + ending for preset in GOALS for ending in ("", "-classical")]
+    parser.add_argument("presets", nargs="*", default=every)
+    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seed", type=int, default=1000, help="Tuning used seeds below 1000.")
+    options = parser.parse_args()
+    print_header(COLUMNS)
+    with tempfile.TemporaryDirectory() as folder:
+        for preset in options.presets:
+            measure(preset, folder, options)
+
+
+if __name__ == "__main__":
+    main()
