@@ -4,6 +4,10 @@ import gymnasium
 
 MAZE = "qrltui/Maze-v0"
 CUED_MAZE = "qrltui/CuedMaze-v0"
+LAKE = "qrltui/FrozenLake-v0"
+RADIO = "qrltui/Radio-v0"
 
 gymnasium.register(MAZE, f"{__name__}.maze:MazeEnv", max_episode_steps=100)
 gymnasium.register(CUED_MAZE, f"{__name__}.maze:CuedMazeEnv", max_episode_steps=100)
+gymnasium.register(LAKE, f"{__name__}.lake:LakeEnv", max_episode_steps=100)
+gymnasium.register(RADIO, f"{__name__}.radio:RadioEnv", max_episode_steps=100)

@@ -12,6 +12,9 @@ from .errors import InputError
 
 WHOLE = "observation"
 SMALLEST_IMAGE_SIDE = 8
+# Some environments write the largest float for "no bound".
+UNBOUNDED = 1e30
+_MOST_LIMITS = 40
 _NUMERIC = (spaces.Box, spaces.Discrete, spaces.MultiDiscrete, spaces.MultiBinary)
 
 
@@ -26,6 +29,8 @@ class Part(BaseModel):
     start: int
     is_unit: bool
     """All values lie in [0, 1], so they need no scaling."""
+    limits: tuple[float | None, ...] = ()
+    """max(|low|, |high|) of each value, or None if unbounded. Only for up to 40 numbers."""
 
     @property
     def size(self) -> int:
@@ -90,7 +95,13 @@ def _describe(path: tuple[str, ...], space: Any, start: int) -> Part:
     flat: Any = spaces.flatten_space(space)
     is_unit = bool((flat.low >= 0).all() and (flat.high <= 1).all())
     kind: Any = "category" if isinstance(space, spaces.Discrete) else "numbers"
-    return Part(name=name, kind=kind, shape=flat.shape, start=start, is_unit=is_unit)
+    limits = _limits(flat) if kind == "numbers" and flat.low.size <= _MOST_LIMITS else ()
+    return Part(name=name, kind=kind, shape=flat.shape, start=start, is_unit=is_unit, limits=limits)
+
+
+def _limits(flat: spaces.Box) -> tuple[float | None, ...]:
+    reach = np.abs(np.array([flat.low, flat.high], float)).max(axis=0)
+    return tuple(None if limit > UNBOUNDED else limit for limit in reach.tolist())
 
 
 def _image_shape(space: Any) -> tuple[int, ...] | None:

@@ -2,7 +2,15 @@
 
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationInfo, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    PositiveFloat,
+    ValidationInfo,
+    field_validator,
+)
 
 
 class Section(BaseModel):
@@ -31,7 +39,7 @@ def setting(
 class EnvSettings(Section):
     id: str = setting(
         "CartPole-v1",
-        "A Gymnasium id with discrete actions, or module:Id for your own.",
+        "A Gymnasium or MiniGrid id, or module:Id for your own.",
         min_length=1,
     )
     max_steps: int = setting(
@@ -42,6 +50,11 @@ class EnvSettings(Section):
         le=10**9,
     )
     normalize: bool = setting(True, "Centre and scale observations before the networks see them.")
+    divide_by: tuple[PositiveFloat, ...] = setting(
+        (),
+        "Divide the observation's values by these, in place of fitted scaling: "
+        "one number, or one for each value.",
+    )
     kwargs: dict[str, JsonValue] = setting({}, "Keyword arguments for gymnasium.make.")
     module_folder: str = setting(
         "",
@@ -57,3 +70,8 @@ class EnvSettings(Section):
         True, "Maze: walls block the player; otherwise they are only drawn."
     )
     random_start: bool = setting(False, "Maze: start each episode in a random free cell.")
+
+    @field_validator("divide_by", mode="before")
+    @classmethod
+    def _allow_a_bare_number(cls, value: Any) -> Any:
+        return (value,) if type(value) in (int, float) else value

@@ -1,5 +1,6 @@
 """Making an environment from its settings, and what an agent must know about it."""
 
+import re
 import sys
 import warnings
 from functools import lru_cache
@@ -9,11 +10,14 @@ from typing import Any, Literal
 
 import gymnasium
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, field_validator
 
 from . import CUED_MAZE, MAZE
+from .actions import Bounds, action_bounds, action_names
+from .catalogue import PHYSICS
 from .errors import InputError, did_you_mean
 from .maze import MazeEnv
+from .minigrid import EmptyRoom, FlatView, is_empty_room, is_minigrid, register_minigrid
 from .observations import Flattener, Part
 from .settings import EnvSettings
 from .table import TableEnv
@@ -28,10 +32,22 @@ class Task(BaseModel):
 
     parts: tuple[Part, ...]
     action_names: tuple[str, ...]
-    stepping: Literal["cartpole", "table", "host"]
+    """One for each choice, or for each dimension of a continuous action."""
+    stepping: Literal["physics", "table", "host"]
     max_steps: int
     num_states: int = 0
     best_return: float | None = None
+    action_bounds: Bounds = ()
+    """(low, high) for each dimension of a continuous action."""
+
+    @field_validator("stepping", mode="before")
+    @classmethod
+    def _read_older_runs(cls, stepping: Any) -> Any:
+        return "physics" if stepping == "cartpole" else stepping
+
+    @property
+    def is_continuous(self) -> bool:
+        return bool(self.action_bounds)
 
     @property
     def num_actions(self) -> int:
@@ -47,8 +63,12 @@ class Task(BaseModel):
 
 
 def plain_id(env_id: str) -> str:
-    """`env_id` with its version, and without the module prefix that our own can spare."""
+    """`env_id` with its version, and without the module prefix that ours and MiniGrid's spare."""
     name = env_id.strip().removeprefix(f"{__package__}:")
+    if is_minigrid(bare := name.removeprefix("minigrid:")):
+        name = bare
+        if not re.search(r"-v\d+$", name):
+            register_minigrid()
     specs = [spec for spec in gymnasium.registry.values() if spec.id == f"{name}-v{spec.version}"]
     return max(specs, key=lambda spec: spec.version or 0).id if specs else name
 
@@ -60,11 +80,19 @@ def make_env(settings: EnvSettings, **options: Any) -> gymnasium.Env[Any, Any]:
         keywords = {name: getattr(settings, name) for name in _MAZE_SETTINGS} | keywords
     if "max_steps" in settings.model_fields_set:
         keywords["max_episode_steps"] = settings.max_steps or -1
-    if settings.module_folder and settings.module_folder not in sys.path:
+    # Drawing a run makes its maze, and must not put a folder that the run names on the path.
+    if ":" in settings.id and settings.module_folder and settings.module_folder not in sys.path:
         sys.path.insert(0, settings.module_folder)
+    if is_minigrid(settings.id):
+        if keywords.get("max_episode_steps") == -1:
+            raise InputError(
+                "MiniGrid's reward needs a time limit. Use 1 or more.", "env.max_steps"
+            )
+        register_minigrid()
     try:
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            return gymnasium.make(settings.id, disable_env_checker=True, **keywords)
+            env = gymnasium.make(settings.id, disable_env_checker=True, **keywords)
+        return FlatView(env) if is_minigrid(settings.id) else env
     except InputError:
         raise
     except gymnasium.error.UnregisteredEnv:
@@ -103,28 +131,44 @@ def _inspect(settings_json: str) -> tuple[EnvSettings, Task]:
     with make_env(settings) as env:
         task = _describe(env, settings)
         layout = str(env.unwrapped.layout) if isinstance(env.unwrapped, MazeEnv) else ""
+    if len(settings.divide_by) not in (0, 1, task.observation_size):
+        reason = (
+            f"it has {len(settings.divide_by)} numbers, and an observation of '{settings.id}' has "
+            f"{task.observation_size}. Give one number, or one for each value."
+        )
+        raise InputError(reason, "env.divide_by")
     filled = {"max_steps": task.max_steps, "layout": layout if settings.id in MAZES else ""}
     return settings.model_copy(update=filled), task
 
 
 def _describe(env: gymnasium.Env[Any, Any], settings: EnvSettings) -> Task:
-    actions = env.action_space
-    if not isinstance(actions, gymnasium.spaces.Discrete) or actions.n < 2:
-        reason = f"the actions of '{settings.id}' are {actions}. Use one with discrete actions."
-        raise InputError(reason, "env.id")
+    bounds = action_bounds(env.action_space, settings.id)
     max_steps = (env.spec and env.spec.max_episode_steps) or 0
-    facts: dict[str, Any] = {
-        "stepping": "host",
-        "action_names": [str(actions.start + action) for action in range(actions.n)],
-    }
-    if settings.id in CARTPOLES and not settings.kwargs:
-        facts = {"stepping": "cartpole", "action_names": ["left", "right"]}
-        facts["best_return"] = max_steps or None
-    elif settings.id in MAZES and isinstance(inner := env.unwrapped, TableEnv):
-        states = len(inner.table.reward)
-        facts = {"stepping": "table", "action_names": inner.action_names, "num_states": states}
-        facts["best_return"] = inner.table.best_return(min(max_steps or states, states))
-    return Task(parts=Flattener(env.observation_space).parts, max_steps=max_steps, **facts)
+    if isinstance(env, FlatView):
+        max_steps = env.max_steps
+    physics = PHYSICS.get(settings.id)
+    facts: dict[str, Any] = {"stepping": "host"}
+    if physics and not settings.kwargs:
+        best = (max_steps or None) if settings.id in CARTPOLES else None
+        facts = {"stepping": "physics", "best_return": best}
+    elif finite := as_table(env, settings):
+        states, best_return = len(finite.table.reward), finite.best_return(max_steps)
+        facts = {"stepping": "table", "num_states": states, "best_return": best_return}
+    return Task(
+        parts=Flattener(env.observation_space).parts,
+        action_names=physics.action_names if physics else action_names(env),
+        action_bounds=bounds,
+        max_steps=max_steps,
+        **facts,
+    )
+
+
+def as_table(env: gymnasium.Env[Any, Any], settings: EnvSettings) -> TableEnv | None:
+    """The table that `env` follows, if it is one of ours or an unchanged empty room."""
+    if isinstance(env, FlatView) and is_empty_room(settings.id) and not settings.kwargs:
+        return EmptyRoom(env)
+    is_ours = settings.id.startswith("qrltui/")
+    return env.unwrapped if is_ours and isinstance(env.unwrapped, TableEnv) else None
 
 
 def observation_table(env: TableEnv) -> np.ndarray:

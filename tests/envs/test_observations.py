@@ -38,6 +38,15 @@ def test_pictures_with_channels_first_or_none():
     assert Flattener(spaces.Box(-1, 1, (10, 12))).parts[0].kind == "numbers"
 
 
+def test_limits_of_a_few_numbers():
+    largest = np.finfo(np.float32).max
+    box = spaces.Box(np.float32([-3, 1, 0, -largest]), np.float32([2, 5, np.inf, 0]))
+    assert Flattener(box).parts[0].limits == (3, 5, None, None)
+    assert Flattener(spaces.Box(-128, 5, (40,), np.int8)).parts[0].limits == (128,) * 40
+    assert Flattener(spaces.Box(-1, 1, (41,))).parts[0].limits == ()
+    assert Flattener(spaces.Discrete(3)).parts[0].limits == ()
+
+
 def test_text_alone_is_refused():
     with pytest.raises(InputError, match="Box, Discrete"):
         Flattener(spaces.Text(5))
