@@ -28,8 +28,8 @@ class AngleMap:
                 if isinstance(angle, Input):
                     raise ValueError("an input can only be a rotation's angle or a displacement")
                 if isinstance(angle, Weight):
-                    by_sum[row].append((factor, angle.index))
-                    by_weight[angle.index].append((factor, row))
+                    by_sum[row].append((factor * angle.factor, angle.index))
+                    by_weight[angle.index].append((factor * angle.factor, row))
                 else:
                     self._constants[row] += factor * angle
         self._forward, self._backward = _padded(by_sum, dtype), _padded(by_weight, dtype)

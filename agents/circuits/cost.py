@@ -4,12 +4,15 @@ import math
 
 from .circuit import Circuit
 from .fock_steps import split_into_steps
+from .stages import sort_into_stages
 from .tiling import strip_width
 
 # What tracing and compiling a small circuit adds to the process.
 COMPILER_BYTES = 170 * 2**20
 # The state, its adjoint and the temporaries of one step.
 WORKING_STATES = 11
+# A further diagonal has angles, cosines, sines and slopes, each half the size of a state.
+STATES_PER_DIAGONAL = 2
 
 
 def state_size(circuit: Circuit, cutoff: int) -> int:
@@ -26,10 +29,17 @@ def gradient_bytes(circuit: Circuit, cutoff: int, batch: int, seeds: int, itemsi
     """
     if circuit.is_photonic:
         return COMPILER_BYTES + _fock_bytes(circuit, cutoff, batch, seeds, itemsize)
-    rows = 2 * state_size(circuit, cutoff)
-    rounds = math.ceil(circuit.gate_counts.get("CNOT", 1) / circuit.wires)
-    tables = rows * 130 * (rounds + circuit.wires)
-    return COMPILER_BYTES + tables + WORKING_STATES * rows * batch * seeds * itemsize
+    return COMPILER_BYTES + _qubit_bytes(circuit, batch, seeds, itemsize)
+
+
+def _qubit_bytes(circuit: Circuit, batch: int, seeds: int, itemsize: int) -> int:
+    rows, input_index = 2 * state_size(circuit, 0), sort_into_stages(circuit).input_index
+    # CZs add a table of signs to each round's permutation.
+    of_rounds = len(input_index) * (2 if "CZ" in circuit.gate_counts else 1)
+    tables = rows * 130 * (of_rounds + max(circuit.wires, circuit.num_readouts))
+    diagonals = len(set(map(tuple, input_index)))
+    states = WORKING_STATES + STATES_PER_DIAGONAL * (diagonals - 1)
+    return tables + states * rows * batch * seeds * itemsize
 
 
 def _fock_bytes(circuit: Circuit, cutoff: int, batch: int, seeds: int, itemsize: int) -> int:
@@ -39,7 +49,7 @@ def _fock_bytes(circuit: Circuit, cutoff: int, batch: int, seeds: int, itemsize:
     slots, entries = 2 * tiles * cutoff * width, tiles * cutoff**2
 
     kept_states = sum(step.kind != "Beamsplitter" for step in steps)
-    per_sample = (kept_states + WORKING_STATES) * slots + circuit.wires * entries
+    per_sample = (kept_states + WORKING_STATES) * slots + circuit.num_inputs * entries
     matrices = 16 * len(steps) * entries
     orders = len({step.modes for step in steps})
     tables = 900 * orders * slots + 380 * cutoff * entries

@@ -14,7 +14,7 @@ from .circuit import Circuit
 from .fock_readout import Readout
 from .fock_steps import split_into_steps
 from .fock_sweep import Sweep
-from .rows import real_form
+from .rows import check_inputs, real_form
 from .tiling import fock_basis, tile
 
 
@@ -24,6 +24,7 @@ class FockSimulator:
     def __init__(self, circuit: Circuit, cutoff: int, dtype: str) -> None:
         engine.allow_dtype(dtype)
         self.cutoff, self.dtype = cutoff, dtype
+        self._num_inputs = circuit.num_inputs
         steps = split_into_steps(circuit)
         tiling, basis = tile(circuit.wires, cutoff), fock_basis(circuit.wires, cutoff)
         self._sweep = Sweep(steps, tiling, basis, dtype)
@@ -80,5 +81,6 @@ class FockSimulator:
         )
 
     def run(self, prepared: Tree, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        """Mean quadratures [S, wires, B] and the kept norm [S, B], for inputs [S, wires, B]."""
+        """Mean quadratures [S, wires, B] and kept norm [S, B], for inputs [S, num_inputs, B]."""
+        check_inputs(inputs, self._num_inputs)
         return self._readout(self._sweep(prepared, inputs))

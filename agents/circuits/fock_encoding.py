@@ -21,34 +21,34 @@ class Encoding:
         self._roots = np.sqrt(photons[tiling.width :, None]).astype(dtype)
 
     def matrices(self, inputs: Tensor) -> Tensor:
-        """[tiles, c, c, wires, S, B] for inputs [S, wires, B]."""
+        """[tiles, c, c, inputs, S, B] for inputs [S, inputs, B]."""
         cutoff = self._tiling.cutoff
         radii = ops.swapaxes(inputs, 0, 1)
         functions = fock_gates.functions("Displacement", ops.ravel(radii), cutoff, self._dtype)
         matrices = ops.matmul(self._table, ops.transpose(functions))
         return ops.reshape(matrices, (-1, cutoff, cutoff, *radii.shape))
 
-    def apply(self, matrices: Tensor, wire: Tensor, state: Tensor, axis: int = 2) -> Tensor:
+    def apply(self, matrices: Tensor, index: Tensor, state: Tensor, axis: int = 2) -> Tensor:
         """Dψ, or Dᵀψ with `axis` 1. Written column by column, it compiles to a single loop."""
         tiles, cutoff, _, _, seeds, batch = matrices.shape
         tiled = ops.reshape(state, (seeds, tiles, 2, cutoff, self._tiling.width, batch))
         terms = (
-            ops.moveaxis(gather(column, wire, 2), 2, 0)[:, :, None, :, None]
+            ops.moveaxis(gather(column, index, 2), 2, 0)[:, :, None, :, None]
             * tiled[:, :, :, None, j]
             for j, column in enumerate(ops.unstack(matrices, axis=axis))
         )
         return ops.reshape(stored(sum(terms)), state.shape)
 
     def pull_back(
-        self, matrices: Tensor, inputs: Tensor, wire: Tensor, state: Tensor, adjoint: Tensor
+        self, matrices: Tensor, inputs: Tensor, index: Tensor, state: Tensor, adjoint: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Dψ, Dᵀλ and the input's gradient λ · D′ψ [S, B].
 
         D′(r) = a†D − Da − rD. In this order no term needs a level beyond the cutoff.
         """
         displaced, pulled = (
-            self.apply(matrices, wire, state),
-            self.apply(matrices, wire, adjoint, 1),
+            self.apply(matrices, index, state),
+            self.apply(matrices, index, adjoint, 1),
         )
         shape, width = (inputs.shape[0], -1, inputs.shape[2]), self._tiling.width
         before, after, pulled_before, pulled_after = (
@@ -56,5 +56,5 @@ class Encoding:
         )
         raised = pulled_after[:, width:] * after[:, :-width]
         lowered = pulled_before[:, :-width] * before[:, width:]
-        damped = gather(inputs, wire, 1) * sum_rows(pulled_after * after)
+        damped = gather(inputs, index, 1) * sum_rows(pulled_after * after)
         return displaced, pulled, sum_rows(self._roots * (raised - lowered)) - damped

@@ -19,7 +19,7 @@ from .tiling import Tiling
 
 
 class Sweep:
-    """Maps matrices [steps, S · tiles, 2c, 2c] and inputs [S, wires, B] to the final state.
+    """Maps matrices [steps, S · tiles, 2c, 2c] and inputs [S, inputs, B] to the final state.
 
     The backward pass undoes each beamsplitter. The other steps lose norm and cannot be undone, so
     the forward pass keeps the state that precedes each of them.
@@ -75,7 +75,7 @@ class Sweep:
 
     def _backward(self, saved: Tree, adjoint: Tensor) -> tuple[Tensor, Tensor]:
         matrices, inputs, displacements, state, history = saved
-        seeds, wires, batch = inputs.shape
+        seeds, num_inputs, batch = inputs.shape
 
         def retreat(carry: Tree, row: Tree) -> tuple[Tree, Tree]:
             (state, adjoint), (transposed, step) = carry, row
@@ -111,7 +111,7 @@ class Sweep:
 
         rows = ops.swapaxes(matrices, 2, 3), self._plan
         _, (matrix_gradients, slopes) = engine.scan(retreat, (state, adjoint), rows, reverse=True)
-        uses = (self._plan["input"][:, None] == np.arange(wires)).astype(self._dtype)
+        uses = (self._plan["input"][:, None] == np.arange(num_inputs)).astype(self._dtype)
         return matrix_gradients, ops.einsum("gw,gsb->swb", uses, slopes)
 
 

@@ -5,6 +5,7 @@ memory does not grow with depth. States are [S · 2 · 2ⁿ, B], real parts abov
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -14,9 +15,26 @@ from .. import engine
 from ..engine import Tensor, Tree, gather, stored
 from .rows import multiply, outer, reorder
 
-# "multiply" takes the round's next matrix, "phase" its diagonal, and an array [R or 1, 2 · 2ⁿ] is
-# a reordering of the rows in each round.
-Move = Literal["multiply", "phase"] | np.ndarray
+
+@dataclass(frozen=True)
+class Reordering:
+    """ψ ← signs[r] · ψ[sources[r]] in round r. Both tables are [R or 1, 2 · 2ⁿ]."""
+
+    sources: np.ndarray
+    signs: np.ndarray | None = None
+
+    def __call__(self, state: Tensor, number: Tensor) -> Tensor:
+        signs = None if self.signs is None else _of_round(self.signs, number)
+        return reorder(state, _of_round(self.sources, number), signs)
+
+    def inverse(self) -> "Reordering":
+        targets = np.argsort(self.sources).astype(np.int32)
+        signs = None if self.signs is None else np.take_along_axis(self.signs, targets, -1)
+        return Reordering(targets, signs)
+
+
+# "multiply" takes the round's next matrix, and "phase" its diagonal.
+Move = Literal["multiply", "phase"] | Reordering
 
 # A sweep of no more moves than this is written out instead of looped.
 _MOST_UNROLLED = 12
@@ -26,10 +44,8 @@ class Sweep:
     """Makes the same moves in every round. Round r's diagonal is number `patterns[r]`."""
 
     def __init__(self, moves: Sequence[Move], patterns: np.ndarray, dtype: str) -> None:
-        self._moves = [move if isinstance(move, str) else "reorder" for move in moves]
-        tables = [move.astype(np.int32) for move in moves if not isinstance(move, str)]
-        self._sources = tables
-        self._targets = [np.argsort(table).astype(np.int32) for table in tables]
+        self._moves = moves
+        self._moves_back = [m.inverse() if isinstance(m, Reordering) else m for m in moves[::-1]]
         self._patterns = patterns.astype(np.int32)
         self._numbers = np.arange(len(patterns), dtype=np.int32)
         self._loop = (
@@ -48,14 +64,14 @@ class Sweep:
 
         def advance(state: Tensor, row: Tree) -> tuple[Tensor, Tree]:
             number, pattern, of_round = row
-            factors, tables = iter(of_round), iter(self._sources)
+            factors = iter(of_round)
             for move in self._moves:
                 if move == "multiply":
                     state = multiply(next(factors), state)
                 elif move == "phase":
                     state = self._turn(state, gather(cos, pattern), gather(sin, pattern))
                 else:
-                    state = reorder(state, _of_round(next(tables), number))
+                    state = move(state, number)
             return state, ()
 
         state, _ = self._loop(advance, start, (self._numbers, self._patterns, matrices))
@@ -66,9 +82,9 @@ class Sweep:
 
         def retreat(carry: Tree, row: Tree) -> tuple[Tree, Tree]:
             (state, adjoint, slopes), (number, pattern, transposes) = carry, row
-            inverses, tables = reversed(transposes), reversed(self._targets)
+            inverses = reversed(transposes)
             gradients = []
-            for move in reversed(self._moves):
+            for move in self._moves_back:
                 if move == "multiply":
                     inverse = next(inverses)
                     state = multiply(inverse, state)
@@ -82,8 +98,7 @@ class Sweep:
                         for values in (state, adjoint)
                     )
                 else:
-                    targets = _of_round(next(tables), number)
-                    state, adjoint = reorder(state, targets), reorder(adjoint, targets)
+                    state, adjoint = move(state, number), move(adjoint, number)
             return (state, adjoint, slopes), tuple(reversed(gradients))
 
         rows = self._numbers, self._patterns, tuple(ops.swapaxes(m, 2, 3) for m in matrices)

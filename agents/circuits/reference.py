@@ -5,33 +5,37 @@ from typing import Any
 
 import numpy as np
 
-from .circuit import Circuit, Gate, Input, Weight
+from .circuit import Angle, Circuit, Gate, Input, Weight
 
 
 def reference_readouts(
     circuit: Circuit, weights: np.ndarray, inputs: np.ndarray, cutoff: int
 ) -> tuple[np.ndarray, float]:
-    """The readout of every wire and the kept norm, for one sample, in float64."""
+    """The readouts and the kept norm, for one sample, in float64."""
     if circuit.is_photonic:
         return _run_on_piquasso(circuit, weights, inputs, cutoff)
     return _run_on_pennylane(circuit, weights, inputs), 1.0
 
 
 def angle_values(gate: Gate, weights: np.ndarray, inputs: np.ndarray) -> list[float]:
-    sources = {Weight: weights, Input: inputs}
-    return [
-        float(sources[type(angle)][angle.index] if isinstance(angle, Weight | Input) else angle)
-        for angle in gate.angles
-    ]
+    def value(angle: Angle) -> float:
+        if isinstance(angle, Weight):
+            return angle.factor * weights[angle.index]
+        return inputs[angle.index] if isinstance(angle, Input) else angle
+
+    return [float(value(angle)) for angle in gate.angles]
 
 
 def pennylane_operations(circuit: Circuit, weights: np.ndarray, inputs: np.ndarray) -> list[Any]:
     import pennylane as qml
 
-    return [
-        getattr(qml, gate.name)(*angle_values(gate, weights, inputs), wires=gate.wires)
-        for gate in circuit.gates
-    ]
+    def operation(gate: Gate) -> Any:
+        values = angle_values(gate, weights, inputs)
+        if gate.name == "AmplitudeEmbedding":
+            return qml.AmplitudeEmbedding(values, gate.wires, pad_with=0.0)
+        return getattr(qml, gate.name)(*values, wires=gate.wires)
+
+    return list(map(operation, circuit.gates))
 
 
 def piquasso_program(circuit: Circuit, weights: np.ndarray, inputs: np.ndarray) -> Any:
@@ -47,10 +51,10 @@ def piquasso_program(circuit: Circuit, weights: np.ndarray, inputs: np.ndarray) 
 def _run_on_pennylane(circuit: Circuit, weights: np.ndarray, inputs: np.ndarray) -> np.ndarray:
     import pennylane as qml
 
-    measurements = [qml.expval(qml.Z(wire)) for wire in range(circuit.wires)]
+    measurements = [qml.expval(qml.prod(*map(qml.Z, read))) for read in circuit.readout_wires]
     tape = qml.tape.QuantumScript(pennylane_operations(circuit, weights, inputs), measurements)
     (readouts,) = qml.execute([tape], qml.device("default.qubit", wires=circuit.wires))
-    return np.reshape(readouts, circuit.wires)
+    return np.reshape(readouts, circuit.num_readouts)
 
 
 def _run_on_piquasso(

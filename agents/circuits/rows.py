@@ -7,6 +7,12 @@ from ..engine import Tensor, gather, stored
 from ..products import product
 
 
+def check_inputs(inputs: Tensor, needed: int) -> None:
+    """Compiled code would not notice a missing row of inputs [S, rows, B]."""
+    if inputs.shape[1] < needed:
+        raise ValueError(f"the circuit reads {needed} inputs, but got {inputs.shape[1]}")
+
+
 def per_seed(indices: Tensor, seeds: int, rows: int) -> Tensor:
     """Indices into [S · rows, B] that pick the same rows from every seed, seed after seed.
 
@@ -27,10 +33,14 @@ def real_form(re: Tensor, im: Tensor) -> Tensor:
     return ops.concatenate([ops.concatenate([re, -im], -1), ops.concatenate([im, re], -1)], -2)
 
 
-def reorder(state: Tensor, sources: Tensor) -> Tensor:
-    """ψ ← ψ[sources] for every seed."""
+def reorder(state: Tensor, sources: Tensor, signs: Tensor = None) -> Tensor:
+    """ψ ← signs · ψ[sources] for every seed."""
     rows = sources.shape[0]
-    return stored(gather(state, per_seed(sources, state.shape[0] // rows, rows)))
+    moved = gather(state, per_seed(sources, state.shape[0] // rows, rows))
+    if signs is not None:
+        by_seed = ops.reshape(moved, (-1, rows, state.shape[1]))
+        moved = ops.reshape(by_seed * signs[:, None], state.shape)
+    return stored(moved)
 
 
 def multiply(matrices: Tensor, state: Tensor) -> Tensor:

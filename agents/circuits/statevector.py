@@ -12,9 +12,9 @@ from ..engine import Tensor, Tree
 from ..products import product
 from .angles import AngleMap
 from .circuit import Circuit
-from .qubit_sweep import Move, Sweep
+from .qubit_sweep import Move, Reordering, Sweep
 from .rounds import schedule, z_signs
-from .rows import real_form
+from .rows import check_inputs, real_form
 
 # Rotations are applied this many qubits at a time, as one Kronecker product.
 GROUP_SIZE = 4
@@ -23,58 +23,92 @@ GROUP_SIZE = 4
 class StateVectorSimulator:
     """Runs S sets of weights on B inputs each.
 
-    When the qubits form a single group, all that lies between two encodings is one matrix.
+    When the qubits form a single group, all that lies between two diagonals is one matrix.
     """
 
     def __init__(self, circuit: Circuit, dtype: str) -> None:
         engine.allow_dtype(dtype)
         wires, rounds = circuit.wires, schedule(circuit)
         self._dtype = dtype
+        self._num_inputs, self._num_amplitudes = circuit.num_inputs, circuit.num_amplitudes
         groups = np.array_split(np.arange(wires), math.ceil(wires / GROUP_SIZE))
         self._groups = [group.tolist() for group in groups]
         self._wave_angles = AngleMap(rounds.wave_angles, circuit.num_weights, dtype)
         parts = np.stack([rounds.wave_matrices.real, rounds.wave_matrices.imag], axis=-3)
         self._wave_matrices = parts.reshape(-1, 8, 8).astype(dtype)
-        self._cnots = _both_parts(rounds.sources)
+        flips = np.tile(rounds.signs, 2).astype(dtype) if (rounds.signs < 0).any() else None
+        self._entangling = Reordering(_both_parts(rounds.sources), flips)
 
         # Order g lists the basis states with group g's qubits as the highest bits.
         states = np.arange(2**wires).reshape([2 ** len(group) for group in self._groups])
         orders = [np.moveaxis(states, axis, 0).ravel() for axis in range(states.ndim)]
         signs = z_signs(wires)
-        self._signs = np.tile(signs.T, 2).astype(dtype)
-        uses, patterns = np.unique(rounds.input_index, axis=0, return_inverse=True)
-        rates = -signs[orders[-1]] @ (uses[..., None] == np.arange(wires)) / 2
-        self._rates = rates[:, None].astype(dtype)
+        eigenvalues = [signs[:, list(read)].prod(axis=1) for read in circuit.readout_wires]
+        self._eigenvalues = np.tile(eigenvalues, 2).astype(dtype)
+        self._uses, patterns = np.unique(rounds.input_index, axis=0, return_inverse=True)
+        self._rates = (-signs[orders[-1]] / 2).astype(dtype)
+        self._has_phases = bool((self._uses >= 0).any())
 
-        moves: list[Move] = ["phase", "multiply"]
+        phase: list[Move] = ["phase"] if self._has_phases else []
+        moves: list[Move] = [*phase, "multiply"]
         if len(orders) > 1:
-            moves = [*_visit(orders), "phase", *_visit(orders[::-1]), self._cnots]
+            moves = [*_visit(orders), *phase, *_visit(orders[::-1]), self._entangling]
         self._sweep = Sweep(moves, patterns, dtype)
 
     def prepare(self, weights: Tensor) -> Tree:
-        """The first state [S, 2 · 2ⁿ] and the matrices of the sweep, from [S, num_weights]."""
-        seeds = weights.shape[0]
+        """What `_first_state` starts from, and the matrices of the sweep, from [S, num_weights]."""
+        seeds, sources, signs = weights.shape[0], self._entangling.sources, self._entangling.signs
         before, after = zip(*self._group_rotations(weights), strict=True)
         if len(self._groups) > 1:
-            zeros = np.eye(1, self._cnots.shape[1], dtype=self._dtype)
+            zeros = np.eye(1, sources.shape[1], dtype=self._dtype)
             return ops.tile(zeros, (seeds, 1)), (*before, *reversed(after))
-        identity = np.eye(self._cnots.shape[1], dtype=self._dtype)
+        identity = np.eye(sources.shape[1], dtype=self._dtype)
         following = ops.concatenate([before[0][1:], np.tile(identity, (1, seeds, 1, 1))])
-        cnots = np.repeat(identity[self._cnots][:, None], seeds, axis=1)
-        return before[0][0, :, :, 0], (ops.matmul(following, ops.matmul(cnots, after[0])),)
+        entangling = identity[sources] * (1 if signs is None else signs[..., None])
+        entangling = np.repeat(entangling[:, None], seeds, axis=1)
+        columns = slice(self._num_amplitudes) if self._num_amplitudes else 0
+        matrices = ops.matmul(following, ops.matmul(entangling, after[0]))
+        return before[0][0, :, :, columns], (matrices,)
 
     def run(self, prepared: Tree, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        """⟨Z⟩ [S, wires, B] and the kept norm [S, B], always 1, for inputs [S, wires, B]."""
+        """Readouts [S, num_readouts, B] and the kept norm [S, B], always 1, for inputs
+        [S, num_inputs, B].
+        """
+        check_inputs(inputs, self._num_inputs)
         start, matrices = prepared
         seeds, _, batch = inputs.shape
-        start = ops.tile(ops.reshape(start, (-1, 1)), (1, batch))
-        state = self._sweep(start, engine.stored(product(self._rates, inputs[None])), matrices)
+        state = self._sweep(self._first_state(start, inputs), self._phase_angles(inputs), matrices)
         state = ops.reshape(state, (seeds, -1, batch))
-        return product(self._signs[None], state * state), ops.ones((seeds, batch), self._dtype)
+        readouts = product(self._eigenvalues[None], state * state)
+        return readouts, ops.ones((seeds, batch), self._dtype)
+
+    def _first_state(self, start: Tensor, inputs: Tensor) -> Tensor:
+        """[S · 2 · 2ⁿ, B]. `start` is that state [S, 2 · 2ⁿ] for every sample; or, for k embedded
+        amplitudes in a single group, the first k columns of the first rotations [S, 2 · 2ⁿ, k].
+        """
+        batch, count = inputs.shape[2], self._num_amplitudes
+        if not count:
+            return ops.tile(ops.reshape(start, (-1, 1)), (1, batch))
+        if len(self._groups) > 1:
+            state = ops.pad(inputs[:, :count], ((0, 0), (0, start.shape[1] - count), (0, 0)))
+        else:
+            state = product(start, inputs[:, :count])
+        return ops.reshape(state, (-1, batch))
+
+    def _phase_angles(self, inputs: Tensor) -> Tensor:
+        """[patterns, S, 2ⁿ, B]: the angles of each distinct diagonal."""
+        (seeds, rows, batch), (size, wires) = inputs.shape, self._rates.shape
+        if not self._has_phases:
+            return ops.zeros((1, seeds, size, batch), self._dtype)
+        picks = (self._uses[:, None, :, None] == np.arange(rows)).astype(self._dtype)
+        if rows <= wires:
+            return engine.stored(product(self._rates @ picks, inputs[None]))
+        # A single table would have an entry for each pattern, amplitude and input.
+        return engine.stored(product(self._rates[None, None], product(picks, inputs[None])))
 
     def _group_rotations(self, weights: Tensor) -> Iterator[list[Tensor]]:
         """For each group, its matrices [R, S, m, m] before the encoding and after it."""
-        seeds, rounds = weights.shape[0], len(self._cnots)
+        seeds, rounds = weights.shape[0], len(self._entangling.sources)
         waves = ops.reshape(ops.cos(self._wave_angles(weights)), (-1, 8, seeds))
         rotations = ops.matmul(engine.stored(ops.swapaxes(waves, 1, 2)), self._wave_matrices)
         rotations = ops.reshape(rotations, (-1, 2 * rounds * seeds, 8))
@@ -85,14 +119,14 @@ class StateVectorSimulator:
 
 def _both_parts(sources: np.ndarray) -> np.ndarray:
     """A reordering of amplitudes as one of the rows: real parts, then imaginary parts."""
-    return np.concatenate([sources, sources + sources.shape[-1]], axis=-1)
+    return np.concatenate([sources, sources + sources.shape[-1]], axis=-1, dtype=np.int32)
 
 
 def _visit(orders: list[np.ndarray]) -> list[Move]:
     """The moves that rotate each group in turn, from a state in the first order."""
     moves: list[Move] = ["multiply"]
     for old, new in pairwise(orders):
-        moves += [_both_parts(np.argsort(old)[new])[None], "multiply"]
+        moves += [Reordering(_both_parts(np.argsort(old)[new])[None]), "multiply"]
     return moves
 
 
