@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Literal
 
+from .ansatz import build_ansatz
 from .circuit import Circuit, Gate, Input, Weight
 
 
@@ -16,20 +17,8 @@ def qubit_policy(
     A layer is PennyLane's `StronglyEntanglingLayers`: Rot on each qubit, then a ring of CNOTs
     whose range in layer l is l mod (qubits − 1) + 1, or always 1.
     """
-    wires = len(encoding)
-    weights = map(Weight, count())
-    gates: list[Gate] = []
-    for layer in range(layers):
-        if reupload or layer == 0:
-            gates += [Gate(name, (wire,), (Input(wire),)) for wire, name in enumerate(encoding)]
-        gates += [
-            Gate("Rot", (wire,), (next(weights), next(weights), next(weights)))
-            for wire in range(wires)
-        ]
-        if wires > 1:
-            reach = layer % (wires - 1) + 1 if varying_range else 1
-            gates += [Gate("CNOT", (wire, (wire + reach) % wires)) for wire in range(wires)]
-    return Circuit(wires, tuple(gates), "z")
+    name = "layered" if varying_range else "layered-near"
+    return build_ansatz(name, encoding, layers, reupload, own_inputs=False)
 
 
 def qumode_policy(
@@ -38,23 +27,29 @@ def qumode_policy(
     reupload: bool = True,
     squeezing: float = 0.5,
     quadrature: Literal["x", "p"] = "p",
+    own_inputs: bool = False,
 ) -> Circuit:
     """Weights are (layers, parameters) as in `piquasso.cvqnn`, flattened.
 
     Inputs displace each mode along the quadrature that is read out. Squeezing and displacement
-    alternate mode by mode at the start; under truncation that order matters.
+    alternate mode by mode at the start; under truncation that order matters. With
+    `own_inputs`, mode m reads input u · modes + m in upload u, and not input m in each.
     """
     phase = math.pi / 2 if quadrature == "p" else 0.0
-    encoding = [Gate("Displacement", (mode,), (Input(mode), phase)) for mode in range(modes)]
+
+    def upload(number: int) -> list[Gate]:
+        base = number * modes if own_inputs else 0
+        return [Gate("Displacement", (m,), (Input(base + m), phase)) for m in range(modes)]
+
     weights = map(Weight, count())
     gates: list[Gate] = []
-    for displacement in encoding:
+    for displacement in upload(0):
         if squeezing:
             gates.append(Gate("Squeezing", displacement.wires, (squeezing, math.pi / 2)))
         gates.append(displacement)
     for layer in range(layers):
         if reupload and layer > 0:
-            gates += encoding
+            gates += upload(layer)
         gates += _interferometer(modes, weights)
         gates += [Gate("Squeezing", (mode,), (next(weights), 0.0)) for mode in range(modes)]
         gates += _interferometer(modes, weights)

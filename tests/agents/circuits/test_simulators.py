@@ -15,6 +15,7 @@ from qrltui.agents.circuits.templates import qubit_policy, qumode_policy
 TOLERANCE = {"float64": 1e-9, "float32": 1e-4}
 # Each gate's number of wires and of angles.
 QUBIT_GATES = {"RX": (1, 1), "RY": (1, 1), "RZ": (1, 1), "Rot": (1, 3), "CNOT": (2, 0)}
+QUBIT_GATES |= {"Hadamard": (1, 0), "CZ": (2, 0)}
 PHOTONIC_GATES = {
     "Displacement": (1, 2),
     "Squeezing": (1, 2),
@@ -56,23 +57,25 @@ def compile_gradient(circuit, cutoff, dtype="float64"):
 def draw(circuit, seeds=2, batch=3):
     rng = np.random.default_rng(0)
     scale = 0.3 if circuit.is_photonic else 2.0
-    shapes = (seeds, circuit.num_weights), (seeds, circuit.wires, batch)
+    shapes = (seeds, circuit.num_weights), (seeds, max(circuit.wires, circuit.num_inputs), batch)
     return tuple(rng.normal(0, scale, shape) for shape in shapes)
 
 
 def random_circuit(wires, readout, length=40):
-    """Gates on any wires in any order, with constant, shared and input angles."""
+    """Gates on any wires in any order, with constant, shared, scaled and input angles."""
     rng = np.random.default_rng(wires)
     kinds = QUBIT_GATES if readout == "z" else PHOTONIC_GATES
     gates = []
     for name in rng.choice([name for name in kinds if kinds[name][0] <= wires], length).tolist():
         width, angle_count = kinds[name]
         angles = [
-            Weight(int(rng.integers(length))) if rng.random() < 0.8 else rng.normal(0, 0.3)
+            Weight(int(rng.integers(length)), rng.choice([1, 1, -0.7]))
+            if rng.random() < 0.8
+            else rng.normal(0, 0.3)
             for _ in range(angle_count)
         ]
         if name in ("RX", "RY", "RZ", "Displacement") and rng.random() < 0.4:
-            angles[0] = Input(int(rng.integers(wires)))
+            angles[0] = Input(int(rng.integers(2 * wires)))
         gates.append(Gate(name, tuple(rng.permutation(wires)[:width].tolist()), tuple(angles)))
     return Circuit(wires, tuple(gates), readout)
 
@@ -132,6 +135,7 @@ def test_readouts_match_the_reference(circuit, cutoff, dtype):
     no_qubit_gates=(Circuit(2, (), "z"), 0),
     one_mode=(random_circuit(1, "x"), 7),
     unsqueezed_encoding_once=(qumode_policy(2, 2, reupload=False, squeezing=0), 8),
+    own_inputs=(qumode_policy(2, 3, own_inputs=True), 5),
     cutoff_3=(qumode_policy(2, 1), 3),
     cutoff_48=(qumode_policy(2, 1), 48),
     only_phases=(Circuit(2, (Gate("Kerr", (1,), (Weight(0),)),), "x"), 3),
@@ -245,6 +249,13 @@ def test_huge_parameters_lose_the_whole_norm(name, cutoff):
 def test_unsupported_gates_are_refused(gate, readout, message):
     with pytest.raises(ValueError, match=message):
         simulator_for(Circuit(1, (gate,), readout), 4, "float32")
+
+
+@each_simulator
+def test_too_few_inputs_are_refused(circuit, cutoff):
+    weights, inputs = draw(circuit)
+    with pytest.raises(ValueError, match=f"reads {circuit.wires} inputs"):
+        compile_run(circuit, cutoff)(weights, inputs[:, 1:])
 
 
 @pytest.mark.parametrize(

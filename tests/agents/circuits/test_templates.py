@@ -35,22 +35,23 @@ def test_qubit_policy_is_strongly_entangling_layers(wires, form):
 
 @pytest.mark.parametrize("modes", [1, 2, 3, 4])
 @pytest.mark.parametrize(("quadrature", "phase"), [("p", np.pi / 2), ("x", 0.0)])
-def test_qumode_policy_is_cvqnn_layers(modes, quadrature, phase):
+@pytest.mark.parametrize("own_inputs", [False, True])
+def test_qumode_policy_is_cvqnn_layers(modes, quadrature, phase, own_inputs):
     rng = np.random.default_rng(0)
     weights = rng.normal(0, 0.2, pq.cvqnn.generate_random_cvqnn_weights(2, modes).shape)
-    inputs = rng.normal(0, 0.3, modes)
+    inputs = rng.normal(0, 0.3, (2, modes))
     with pq.Program() as program:
         pq.Q() | pq.Vacuum()
         for number, layer in enumerate(weights):
             for mode in range(modes):
                 if number == 0:
                     pq.Q(mode) | pq.Squeezing(0.5, np.pi / 2)
-                pq.Q(mode) | pq.Displacement(inputs[mode], phase)
+                pq.Q(mode) | pq.Displacement(inputs[number * own_inputs, mode], phase)
             pq.Q() | pq.cvqnn.create_layers(layer[None])
     state = pq.PureFockSimulator(d=modes, config=pq.Config(cutoff=5)).execute(program).state
 
-    circuit = qumode_policy(modes, 2, quadrature=quadrature)
-    readouts, norm = reference_readouts(circuit, weights.ravel(), inputs, 5)
+    circuit = qumode_policy(modes, 2, quadrature=quadrature, own_inputs=own_inputs)
+    readouts, norm = reference_readouts(circuit, weights.ravel(), inputs.ravel(), 5)
     assert circuit.num_weights == weights.size
     assert norm == pytest.approx(state.norm, abs=1e-12)
     for mode, readout in enumerate(readouts):
