@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from qrltui.agents.circuits.ansatz import build_ansatz
 from qrltui.agents.circuits.cost import gradient_bytes, state_size
 from qrltui.agents.circuits.templates import qubit_policy, qumode_policy
 from qrltui.agents.circuits.tiling import fock_basis
@@ -19,7 +20,20 @@ def test_impossible_circuits_are_priced_without_building_them(circuit):
     assert gradient_bytes(circuit, 20, batch=64, seeds=8, itemsize=4) > states > 2**40
 
 
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda own: build_ansatz("cz", ["RX"] * 12, 10, True, own),
+        lambda own: qumode_policy(2, 10, own_inputs=own),
+    ],
+)
+def test_inputs_of_each_upload_take_memory(build):
+    shared, own = (gradient_bytes(build(own), 12, 64, 8, 4) for own in (False, True))
+    assert own > shared
+
+
 def test_no_numerical_framework_is_loaded():
-    code = "import sys, qrltui.agents.circuits.cost; print(*sys.modules)"
+    modules = "ansatz, cost, custom, reference, templates"
+    code = f"import sys; from qrltui.agents.circuits import {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"keras", "tensorflow", "jax", "scipy"} & set(loaded)
