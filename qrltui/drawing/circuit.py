@@ -12,7 +12,8 @@ from ..text import counted
 from .look import FAINT, wrapped
 
 _SHORT = {"Displacement": "D", "Squeezing": "S", "Beamsplitter": "BS", "Phaseshifter": "R"}
-_SHORT |= {"Kerr": "K"}
+_SHORT |= {"Kerr": "K", "Hadamard": "H", "AmplitudeEmbedding": "Amp"}
+_MARKS = {"CNOT": "●X", "CZ": "●●"}
 _READOUTS = {"z": "⟨Z⟩", "x": "⟨x⟩", "p": "⟨p⟩"}
 _ENCODING, _TRAINED, _FIXED, _READ = "yellow", "cyan", "magenta", "green"
 _MOST_GATES = 1500
@@ -35,11 +36,9 @@ def circuit_diagram(circuit: Circuit, width: int, actions: Sequence[str] = ()) -
     """One line for each wire, continued below where it is wider than `width`."""
     columns = _columns(circuit.gates[:_MOST_GATES], circuit.wires)
     left_out = len(circuit.gates) - _MOST_GATES
+    ends, products = _readouts(circuit, actions)
     if left_out <= 0:
-        read = [f"┤{_READOUTS[circuit.readout]} {action}".rstrip() for action in actions]
-        read = read or [f"┤{_READOUTS[circuit.readout]}"] * circuit.wires
-        read += ["┤"] * (circuit.wires - len(read))
-        columns.append(_Column("readout", _READ, dict(enumerate(read))))
+        columns.append(_Column("readout", _READ, ends))
     margin = len(str(circuit.wires - 1)) + 2
     folds: list[list[_Column]] = [[]]
     for column in columns:
@@ -49,14 +48,30 @@ def circuit_diagram(circuit: Circuit, width: int, actions: Sequence[str] = ()) -
     blocks = [_fold(fold, circuit.wires, margin) for fold in folds]
     if left_out > 0:
         blocks.append(Text(f"and {counted(left_out, 'more gate')}", "dim"))
+    elif products:
+        blocks.append(wrapped(Text("\n".join(products), _READ), width))
     return stacked(Text("\n\n").join(blocks))
+
+
+def _readouts(circuit: Circuit, actions: Sequence[str]) -> tuple[dict[int, str], list[str]]:
+    """How each wire ends, and lines for below where the readouts do not have a wire each."""
+    # With too few readouts, none of them belongs to one action.
+    names = actions if 0 < len(actions) <= circuit.num_readouts else [""] * circuit.num_readouts
+    named = list(zip(circuit.readout_wires, names, strict=False))
+    read = [wire for wires, _ in named for wire in wires]
+    ends = dict.fromkeys(range(circuit.wires), "┤")
+    if len(set(read)) == len(read) == len(named):
+        mean = _READOUTS[circuit.readout]
+        return ends | {wires[0]: f"┤{mean} {name}".rstrip() for wires, name in named}, []
+    lines = [f"⟨{''.join(f'Z{w}' for w in wires)}⟩ {name}".rstrip() for wires, name in named]
+    return ends | {wire: f"┤Z{wire}" for wire in read}, lines
 
 
 def _columns(gates: Sequence[Gate], wires: int) -> list[_Column]:
     columns: list[_Column] = []
     first_free = [0] * wires
     for gate in gates:
-        labels, style = _labels(gate), _style(gate)
+        labels, style = _labels(gate, wires), _style(gate)
         kind = "encoding" if style == _ENCODING else gate.name
         at = max(first_free[wire] for wire in labels)
         while at < len(columns) and (columns[at].kind, columns[at].style) != (kind, style):
@@ -69,14 +84,18 @@ def _columns(gates: Sequence[Gate], wires: int) -> list[_Column]:
     return columns
 
 
-def _labels(gate: Gate) -> dict[int, str]:
+def _labels(gate: Gate, wires: int) -> dict[int, str]:
     """What to write on each wire that the gate touches or crosses."""
     name = _SHORT.get(gate.name, gate.name)
-    if inputs := [f"z{angle.index}" for angle in gate.angles if isinstance(angle, Input)]:
-        name += f"({','.join(inputs)})"
+    inputs = [angle.index for angle in gate.angles if isinstance(angle, Input)]
+    if gate.name == "AmplitudeEmbedding":
+        name += f"(z0..z{inputs[-1]})" if len(inputs) > 1 else "(z0)"
+    elif inputs:
+        # Inputs past the last wire are further forms of the same latent values.
+        name += f"({','.join(f'z{index % wires}' for index in inputs)})"
     if len(gate.wires) == 1:
         return {gate.wires[0]: name}
-    names = dict(zip(gate.wires, "●X" if name == "CNOT" else [name] * 9, strict=False))
+    names = dict(zip(gate.wires, _MARKS.get(name) or [name] * len(gate.wires), strict=True))
     top, bottom = min(gate.wires), max(gate.wires)
     between = {w: f"├{names[w]}" if w in names else "│" for w in range(top + 1, bottom)}
     return between | {top: f"╭{names[top]}", bottom: f"╰{names[bottom]}"}
