@@ -31,6 +31,14 @@ def signed_bar(share: float, width: int, style: str) -> Text:
     )
 
 
+def gauge(marks: dict[str, float], width: int, style: str) -> Text:
+    """A track with each mark at its share of the way. A later mark covers an earlier one."""
+    cells = [("─", FAINT)] * max(width, 1)
+    for mark, share in marks.items():
+        cells[round(float(np.clip(np.nan_to_num(share), 0, 1)) * (len(cells) - 1))] = mark, style
+    return Text.assemble(*cells)
+
+
 def sparkline(values: Sequence[float], width: int) -> str:
     if not len(values):
         return ""

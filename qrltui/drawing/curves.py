@@ -6,8 +6,9 @@ from typing import Literal
 import numpy as np
 from rich.text import Text
 
+from ..plan import Plan
 from ..store.files import Arrays
-from ..store.logs import LEARNING_METRICS, LogReader
+from ..store.logs import LogReader
 from ..store.run import Run
 from ..store.status import SCORE_WINDOW
 from .chart import Series, chart
@@ -23,8 +24,23 @@ METRIC_TITLES = {
     "entropy": "Entropy",
     "kl": "KL",
     "kept_norm": "Kept norm",
+    "policy_loss": "Policy loss",
+    "q_loss": "Q loss",
+    "q_value": "Q value",
+    "epsilon": "Epsilon",
+    "staleness": "Staleness",
+    "best_fitness": "Best fitness",
+    "parent_fitness": "Parents' fitness",
+    "mean_fitness": "Mean fitness",
+    "diversity": "Diversity",
 }
 _POINTS = 240
+
+
+def drawn_metrics(plan: Plan) -> list[str]:
+    """Those of METRIC_TITLES that say something about this agent."""
+    applies = {"ae_loss": plan.blueprint.has_autoencoder, "kept_norm": plan.blueprint.is_photonic}
+    return [name for name in plan.config.metrics if applies.get(name, name in METRIC_TITLES)]
 
 
 @dataclass(frozen=True)
@@ -70,7 +86,7 @@ class Curves:
     """Follows a log. One thread may `refresh` while another draws."""
 
     def __init__(self, log: LogReader, axes: tuple[str, ...], names: tuple[str, ...]) -> None:
-        self._log = log
+        self._log, self.names = log, names
         self._empty = _Track(
             dict.fromkeys(axes, np.empty(0)),
             dict.fromkeys(names, np.zeros(1)),
@@ -84,7 +100,7 @@ class Curves:
 
     @classmethod
     def of_metrics(cls, run: Run) -> "Curves":
-        return cls(run.metric_log(), ("step", "seconds"), LEARNING_METRICS)
+        return cls(run.metric_log(), ("step", "seconds"), run.config.metrics)
 
     def refresh(self) -> bool:
         """Take in the new lines. Returns whether anything changed."""
@@ -150,7 +166,7 @@ def metric_curve(
     """One of METRIC_TITLES. `framing` is that of the learning curve beside it."""
     # Updates have no episode number, and there are far fewer of them than episodes.
     axis = "step" if framing.axis == "episode" else framing.axis
-    colour = colour_of(1 + list(METRIC_TITLES).index(name))
+    colour = colour_of(1 + metrics.names.index(name))
     series = metrics.series(
         name, Framing(axis, 1 + framing.window // 30, framing.share), "", colour
     )

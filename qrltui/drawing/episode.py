@@ -7,9 +7,19 @@ from ..envs.art import Art
 from ..envs.canvas import stacked
 from ..store.recordings import Episode
 from ..text import format_return
-from .bars import bar, signed_bar
+from .agent_art import AgentArt
+from .axes import Axis
+from .bars import bar, gauge, signed_bar
 from .chart import Series, chart
 from .look import COLOURS, FAINT, Look, colour_of
+
+_TITLES = {
+    "probabilities": "Action probabilities",
+    "values": "Action values",
+    "scores": "Action scores",
+    "actions": "Action: ● taken, ○ mean",
+}
+_MOST_ROWS = 40
 
 
 def scene(art: Art, episode: Episode, moment: int, width: int, height: int, look: Look) -> Text:
@@ -18,38 +28,75 @@ def scene(art: Art, episode: Episode, moment: int, width: int, height: int, look
     return art.frame(episode.observations[moment], width, height, look.is_plain, rendered)
 
 
-def action_rule(sampled: bool) -> str:
-    return "sampled actions" if sampled else "likeliest actions"
-
-
 def tally(episode: Episode, moment: int) -> Text:
     earned = format_return(float(episode.rewards[:moment].sum()))
     step = f"{moment}/{len(episode.actions)}"
     return Text.assemble(("step ", "dim"), step, ("  return ", "dim"), earned)
 
 
-def probabilities(art: Art, episode: Episode, moment: int, width: int) -> Text:
+def outputs(art: AgentArt, episode: Episode, moment: int, width: int) -> Text:
     """A bar for each action, with a mark on the one taken. The ending shows the last decision."""
     moment = min(moment, len(episode.actions) - 1)
+    if art.task.is_continuous:
+        return _gauges(art, episode, moment, width)
+    now = episode.outputs[moment]
+    if art.blueprint.output_kind == "probabilities":
+        shares, figures = now, [f"{chance:4.0%}" for chance in now]
+    else:
+        # These have no natural range, so the bars span the episode's.
+        shares, figures = Axis.around(episode.outputs).place(now), [*map(_figure, now)]
     side = max(map(len, art.task.action_names))
     lines = []
     for action, name in enumerate(art.task.action_names):
-        chance, is_taken = episode.probabilities[moment, action], action == episode.actions[moment]
+        is_taken = action == episode.actions[moment]
         label = (f"{'▸' if is_taken else ' '} {name:<{side}} ", "bold" if is_taken else "dim")
-        meter = bar(chance, width - side - 8, colour_of(action))
-        lines.append(Text.assemble(label, meter, f" {chance:4.0%}"))
+        meter = bar(shares[action], width - side - 4 - len(figures[action]), colour_of(action))
+        lines.append(Text.assemble(label, meter, f" {figures[action]}"))
     return stacked(*lines)
 
 
-def decision(art: Art, episode: Episode, moment: int, width: int) -> Text:
-    """The probabilities, and the readouts and latent values that led to them."""
-    moment = min(moment, len(episode.actions) - 1)
-    blocks = [Text("Action probabilities", "bold"), probabilities(art, episode, moment, width)]
+def _gauges(art: Art, episode: Episode, moment: int, width: int) -> Text:
+    """Each dimension of a continuous action, between its bounds."""
+    names, bounds = art.task.action_names, art.task.action_bounds
+    side, edge = max(map(len, names)), max(len(f"{end:.3g}") for pair in bounds for end in pair)
+    room = width - side - 10
+    lines = []
+    for index, (name, (low, high)) in enumerate(zip(names, bounds, strict=True)):
+        mean, taken = episode.outputs[moment, index], episode.actions[moment, index]
+        marks = dict(
+            zip(
+                "○●", Axis.around(np.array([low, high])).place(np.array([mean, taken])), strict=True
+            )
+        )
+        ends = (f"{low:>{edge}.3g} ", f" {high:<{edge}.3g}") if room > 2 * edge + 6 else ("", "")
+        meter = gauge(marks, room - 2 * len(ends[0]), colour_of(index))
+        track = Text.assemble((ends[0], "dim"), meter, (ends[1], "dim"))
+        lines.append(Text.assemble((f"  {name:<{side}} ", "bold"), track, f" {_figure(taken)}"))
+    return stacked(*lines)
+
+
+def _figure(value: float) -> str:
+    """In six characters, with as many digits as fit: rival actions' values are often close."""
+    forms = (f"{value:z6.{decimals}f}" for decimals in (3, 2, 1, 0))
+    return next((form for form in forms if len(form) == 6), f"{value:6.0e}")
+
+
+def decision(art: AgentArt, episode: Episode, moment: int, width: int) -> Text:
+    """The outputs, and the readouts and latent values that led to them."""
+    moment, core = min(moment, len(episode.actions) - 1), art.blueprint.policy_core
+    blocks = [
+        Text(_TITLES[art.blueprint.output_kind], "bold"),
+        outputs(art, episode, moment, width),
+    ]
     actions = list(art.task.action_names)
-    latents = [f"z{index}" for index in range(min(episode.latents.shape[1], 40))]
-    side = max(map(len, actions + latents))
+    is_per_action = episode.readouts.shape[1] == len(actions) and not (
+        core and core.last_layer.layers
+    )
+    readouts = actions if is_per_action else _numbered("r", episode.readouts)
+    latents = _numbered("z", episode.latents)
+    side = max(map(len, actions + readouts + latents))
     for title, names, values in (
-        ("Readouts", actions, episode.readouts),
+        ("Readouts", readouts, episode.readouts),
         ("Latent values", latents, episode.latents),
     ):
         reach = max(1.0, float(np.abs(np.nan_to_num(values)).max(initial=0)))
@@ -59,6 +106,10 @@ def decision(art: Art, episode: Episode, moment: int, width: int) -> Text:
             meter = signed_bar(value / reach, width - side - 10, colour)
             blocks.append(Text.assemble((f"  {name:<{side}} ", "dim"), meter, f" {value:+6.2f}"))
     return stacked(*blocks)
+
+
+def _numbered(letter: str, values: np.ndarray) -> list[str]:
+    return [f"{letter}{index}" for index in range(min(values.shape[1], _MOST_ROWS))]
 
 
 def latent_trace(episode: Episode, moment: int, width: int, height: int, look: Look) -> Text:

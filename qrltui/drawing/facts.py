@@ -34,7 +34,7 @@ def run_facts(plan: Plan, status: Status, width: int) -> Text:
                 width,
             ),
         ]
-    settings = plan.config.as_choices().items()
+    settings = [entry for entry in plan.config.as_choices().items() if plan.config.uses(entry[0])]
     for section, entries in groupby(settings, lambda entry: entry[0].rpartition(".")[0]):
         blocks += [Text(), Text(section, "bold")]
         for key, value in entries:

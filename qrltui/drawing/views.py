@@ -1,4 +1,4 @@
-"""Views into an agent: its reconstructions, its latent space and its policy on the maze.
+"""Views into an agent: its reconstructions, its latent space and its policy map.
 
 `row` picks one of `views.seeds`.
 """
@@ -9,17 +9,15 @@ import numpy as np
 from rich.text import Text
 
 from ..envs.art import Art, picture
-from ..envs.canvas import Canvas, centred, side_by_side, stacked
-from ..envs.layout import TARGET, WALL
-from ..envs.maze import MazeEnv
+from ..envs.canvas import centred, side_by_side, stacked
 from ..envs.observations import Part
+from ..envs.task import Task
 from ..store.recordings import Views
-from .axes import Axis
+from .agent_art import AgentArt
 from .bars import signed_bar
 from .chart import Series, chart
-from .look import FAINT, Look, fitted
-
-_ARROWS = "↑↓←→"
+from .look import Look
+from .policy_map import policy_map
 
 
 def reconstruction(
@@ -28,7 +26,7 @@ def reconstruction(
     """One observation beside what the decoder rebuilds from its latent values."""
     seen, rebuilt = views.observations[row], views.reconstructions[row]
     if not len(seen):
-        return centred(Text("This agent has no autoencoder", "dim"), width, height)
+        return centred(Text("This agent has no decoder", "dim"), width, height)
     sample %= len(seen)
     tables = [
         _paired_values(art, part, seen, rebuilt, sample, width)
@@ -80,23 +78,32 @@ def _paired_values(
 
 
 def latent_space(art: Art, views: Views, row: int, width: int, height: int, look: Look) -> Text:
-    """Each observation at its latent values, in the colour of its likeliest action."""
+    """Each observation at its latent values, in the colour of the action that it prefers."""
     latents = np.nan_to_num(views.latents[row].astype(float), posinf=0, neginf=0)
     if not latents.size:
         return centred(Text("This agent has no latent values", "dim"), width, height)
     latents, distinct = np.unique(latents, axis=0, return_index=True)
-    if latents.shape[1] == 1:
-        x, y, label = latents[:, 0], views.values[row, distinct], "value by z0"
+    outputs, values = views.outputs[row, distinct], views.values[row, distinct]
+    if latents.shape[1] == 1 and np.isnan(values).all():
+        x, y, label = latents[:, 0], outputs[:, 0], f"{art.task.action_names[0]} by z0"
+    elif latents.shape[1] == 1:
+        x, y, label = latents[:, 0], values, "value by z0"
     elif latents.shape[1] == 2:
         x, y, label = latents[:, 0], latents[:, 1], "z1 by z0"
     else:
         (x, y), label = _principal_plane(latents), "PC2 by PC1"
-    actions = views.probabilities[row, distinct].argmax(axis=1)
-    series = [
-        Series(x[actions == action], y[actions == action], name)
-        for action, name in enumerate(art.task.action_names)
-    ]
+    names, groups = _preferences(art.task, outputs)
+    series = [Series(x[groups == at], y[groups == at], name) for at, name in enumerate(names)]
     return chart(series, width, height, look, x_label=label, scatter=True)
+
+
+def _preferences(task: Task, outputs: np.ndarray) -> tuple[list[str], np.ndarray]:
+    """Named groups, and each row's: its action, or a third of the first dimension's range."""
+    if not task.is_continuous:
+        return list(task.action_names), outputs.argmax(axis=1)
+    edges = np.linspace(*task.action_bounds[0], 4)[1:3]
+    names = [f"{task.action_names[0]} < {edges[0]:.2g}", "between", f"> {edges[1]:.2g}"]
+    return names, np.digitize(outputs[:, 0], edges)
 
 
 def _principal_plane(points: np.ndarray) -> np.ndarray:
@@ -107,67 +114,7 @@ def _principal_plane(points: np.ndarray) -> np.ndarray:
     return np.pad(directions @ offsets.T, ((0, 2 - len(directions)), (0, 0)))
 
 
-def policy_map(art: Art, views: Views, row: int, width: int, height: int, look: Look) -> Text:
-    """The maze with the likeliest move and the critic's value in each cell; one for each cue."""
-    maze = art.maze
-    if maze is None:
-        return centred(Text("Only a maze has a policy map", "dim"), width, height)
-    cues = maze.states[-1][1] + 1
-    if cues == 1:
-        return centred(_map(maze, 0, views, row, width, height, look), width, height)
-    is_wide = width // cues >= 5 * maze.layout.width or height // cues <= maze.layout.height
-    size = ((width + 2) // cues - 2, height - 1) if is_wide else (width, height // cues - 1)
-    maps = [
-        stacked(Text(f"cue {cue}", "dim"), _map(maze, cue, views, row, *size, look))
-        for cue in range(cues)
-    ]
-    return centred(side_by_side(*maps) if is_wide else stacked(*maps), width, height)
-
-
-def _map(
-    maze: MazeEnv, cue: int, views: Views, row: int, width: int, height: int, look: Look
-) -> Text:
-    layout = maze.layout
-    wide = max(1, min(8, width // layout.width))
-    tall = max(1, min(height // layout.height, wide // 2))
-    canvas = Canvas(wide * layout.width, tall * layout.height)
-    values = views.values[row]
-    strengths = np.nan_to_num(Axis.around(values).place(values))
-    for state, ((x, y), own_cue) in enumerate(maze.states):
-        if own_cue != cue:
-            continue
-        tint = look.tint("cyan", 0.02 + 0.38 * round(strengths[state], 1))
-        ground = f"on {tint}" if tint else ""
-        if layout.rows[y][x] == WALL:
-            ground = f"on {FAINT}"
-        arrow = _ARROWS[views.probabilities[row, state].argmax()]
-        value = _brief(values[state], wide - 1 if tall > 1 else wide - 2)
-        lines = [arrow, value] if tall > 1 else [arrow + value if wide >= 5 else arrow]
-        canvas.fill(x * wide, y * tall, wide, tall, " ", ground)
-        for down, line in enumerate(lines, y * tall + (tall - len(lines)) // 2):
-            shown = fitted(Text(line.center(wide) if tall > 1 else line), wide).plain
-            canvas.write(x * wide, down, shown, ground)
-            if arrow in shown:
-                canvas.write(x * wide + shown.index(arrow), down, arrow, f"bold {ground}")
-    open_cells = {cell for cell, _ in maze.states}
-    for x, y in set(layout.cells(WALL)) - open_cells:
-        canvas.fill(x * wide, y * tall, wide, tall, "▒", "dim")
-    for x, y in layout.cells(TARGET):
-        canvas.fill(x * wide, y * tall, wide, tall, " ", "reverse blue")
-        canvas.write(
-            x * wide + (wide - 1) // 2, y * tall + (tall - 1) // 2, "T", "bold reverse blue"
-        )
-    return canvas.text()
-
-
-def _brief(value: float, room: int) -> str:
-    """`value` with as many decimals, up to 2, as `room` allows."""
-    forms = (f"{value:z.{decimals}f}" for decimals in (2, 1, 0))
-    short = [f.replace("0.", ".", 1) if f.startswith(("0.", "-0.")) else f for f in forms]
-    return next((form for form in short if len(form) <= room), short[-1])
-
-
-VIEWS: dict[str, tuple[str, Callable[[Art, Views, int, int, int, Look], Text]]] = {
+VIEWS: dict[str, tuple[str, Callable[[AgentArt, Views, int, int, int, Look], Text]]] = {
     "reconstruction": ("Reconstruction", reconstruction),
     "latent": ("Latent space", latent_space),
     "policy": ("Policy and value", policy_map),

@@ -1,0 +1,85 @@
+"""An agent's parts in a few words, the same in the workbench and on the command line."""
+
+from ..agents.blueprint import Blueprint
+from ..envs.task import Task
+from ..text import counted
+
+
+def learner_phrase(blueprint: Blueprint) -> str:
+    config = blueprint.settings
+    particulars = {
+        "dqn.replay": f"replay of {config.dqn.replay:,}",
+        "learner.workers": counted(config.learner.workers, "worker")
+        + " in threads" * config.learner.parallel,
+        "evolution.population": f"population {config.evolution.population:,}",
+    }
+    own = [text for key, text in particulars.items() if config.uses(key)]
+    return ", ".join([config.method.title, *own])
+
+
+def critic_phrase(blueprint: Blueprint) -> str:
+    config = blueprint.settings
+    return config.critic.type if config.has_critic else "none"
+
+
+def encoder_phrase(blueprint: Blueprint) -> str:
+    kinds = " + ".join(dict.fromkeys(coder.settings.type for coder in blueprint.coders))
+    if blueprint.has_autoencoder:
+        return f"{kinds}, {blueprint.settings.autoencoder.mode}"
+    return f"{kinds}, no decoder" if blueprint.parameters["encoder"] else kinds
+
+
+def size_phrase(blueprint: Blueprint) -> str:
+    """Of the circuit, which there must be."""
+    assert blueprint.circuit
+    chosen = blueprint.settings.circuit
+    wires = counted(blueprint.circuit.wires, "mode" if blueprint.is_photonic else "qubit")
+    return wires if chosen.gates else f"{wires}, {counted(chosen.layers, 'layer')}"
+
+
+def input_phrases(blueprint: Blueprint) -> list[str]:
+    """How the latent values enter the circuit."""
+    core = blueprint.policy_core or blueprint.critic_core
+    if core is None:
+        return []
+    encodings = " + ".join(dict.fromkeys(core.encodings))
+    phrases = [f"{encodings} encoding"] if encodings else []
+    return phrases + ["input weights"] * core.settings.input_weights
+
+
+def circuit_phrases(blueprint: Blueprint) -> list[str]:
+    """Which circuit it is, and what is read of it."""
+    chosen = blueprint.settings.circuit
+    name = "own gates" if chosen.gates else "" if blueprint.is_photonic else chosen.ansatz
+    read = f"reads {chosen.readouts}" if chosen.readouts else "pooled" * chosen.pooling
+    return [phrase for phrase in (name, read) if phrase]
+
+
+def head_phrases(blueprint: Blueprint) -> list[str]:
+    core = blueprint.policy_core
+    return [f"{core.head} head"] if core and core.head != "direct" else []
+
+
+def actions_phrase(task: Task) -> str:
+    if len(task.action_bounds) == 1:
+        low, high = task.action_bounds[0]
+        return f"{task.action_names[0]}, {low:g} to {high:g}"
+    if task.is_continuous:
+        return f"{task.num_actions} continuous"
+    is_named = not task.action_names[0].lstrip("-").isdigit()
+    is_few = task.num_actions <= 4
+    return ", ".join(task.action_names) if is_named and is_few else f"1 of {task.num_actions}"
+
+
+def action_rules(blueprint: Blueprint) -> dict[bool, str]:
+    """What actions are called, by whether they are sampled. Not every agent can sample."""
+    kind = blueprint.output_kind
+    rules = {False: {"probabilities": "likeliest", "actions": "mean"}.get(kind, "best")}
+    if kind == "values":
+        return rules | {True: "epsilon-greedy"}
+    return rules | {True: "sampled"} if blueprint.settings.draws_actions else rules
+
+
+def action_rule(blueprint: Blueprint, sampled: bool) -> str:
+    rules = action_rules(blueprint)
+    return rules.get(sampled, rules[False])
