@@ -43,6 +43,7 @@ def bench(
     ] = 5,
     seconds: Annotated[float, typer.Option(metavar="X", help="The least time of a sample.")] = 0.6,
     env: flags.Env = None,
+    learner: flags.Learner = None,
     backend: flags.Backend = None,
     ae: flags.Ae = None,
     latent: flags.Latent = None,

@@ -34,7 +34,7 @@ Engine = Annotated[str | None, typer.Option(help="tensorflow or jax.")]
 Device = Annotated[str | None, typer.Option(help="auto, cpu or gpu.")]
 Best = Annotated[bool, typer.Option("--best", help="Use the best checkpoint, not the latest.")]
 Sample = Annotated[
-    bool, typer.Option("--sample", help="Draw actions as in training, not the likeliest.")
+    bool, typer.Option("--sample", help="Draw actions as in training, not the likeliest or best.")
 ]
 
 # Names and messages are users' text: never markup, emoji codes or something to highlight.

@@ -18,6 +18,7 @@ Source = Annotated[
     typer.Argument(metavar="[PRESET | FILE.toml]", help="Where to start; see `qrltui presets`."),
 ]
 Env = Annotated[str | None, _flag("env.id", "ID")]
+Learner = Annotated[str | None, _flag("learner.type", "")]
 Backend = Annotated[str | None, _flag("circuit.backend", "")]
 Ae = Annotated[str | None, _flag("autoencoder.type", "")]
 Latent = Annotated[str | None, _flag("autoencoder.latent", "N")]

@@ -4,46 +4,63 @@ from typing import Annotated
 
 import typer
 
-from ..config import SETTINGS, format_value
-from ..sources import presets as all_presets
+from ..config import SETTINGS, format_value, learner_of
+from ..drawing.presets import listed_presets
 from ..store.runs import Runs
 from ..text import format_return
 from .common import Json, RunsDir, plain_table, print_json, print_table, say
 from .show import status_summary
 
 _MARK = "*"
+OnlyLearner = Annotated[
+    str | None,
+    typer.Option(
+        metavar="|".join(SETTINGS["learner.type"].options), help="Only with this learner."
+    ),
+]
 
 
-def list_runs(runs_dir: RunsDir = None, json: Json = False) -> None:
+def list_runs(learner: OnlyLearner = None, runs_dir: RunsDir = None, json: Json = False) -> None:
     """List the runs, oldest first."""
     runs = Runs(runs_dir)
     rows = sorted(map(status_summary, runs), key=lambda row: row["created"])
+    if learner:
+        wanted = learner_of({"learner.type": learner})
+        rows = [row for row in rows if row["learner"] == wanted]
     if json:
         print_json(rows)
         return
     if not rows:
-        say(f"There are no runs in {runs.folder}. Start one: qrltui train cartpole-qubit")
+        kind, how = (
+            (f"{learner} runs", f"--learner {learner}") if learner else ("runs", "cartpole-qubit")
+        )
+        say(f"There are no {kind} in {runs.folder}. Start one: qrltui train {how}")
         return
     numeric = ("seeds", "steps", "return")
-    table = plain_table("name", "state", "environment", "backend", *numeric, numeric=numeric)
+    table = plain_table(
+        "name", "state", "environment", "learner", "backend", *numeric, numeric=numeric
+    )
     for row in rows:
         score = format_return(row["mean_return"]) + _MARK * row["fixed_cutoff"]
-        about = (row[key] for key in ("name", "state", "env", "backend"))
+        about = (row[key] for key in ("name", "state", "env", "learner", "backend"))
         table.add_row(*about, str(len(row["seeds"])), f"{row['steps']:,}", score)
     print_table(table)
     if any(row["fixed_cutoff"] for row in rows):
         say(f"{_MARK} trained at a fixed cutoff; `qrltui show` gives the kept norm.")
 
 
-def presets(json: Json = False) -> None:
+def presets(learner: OnlyLearner = None, json: Json = False) -> None:
     """List the presets that `train` takes."""
+    learners = {preset.name: learner_of(preset.choices) for preset in listed_presets()}
+    wanted = learner and learner_of({"learner.type": learner})
+    shown = [one for one in listed_presets() if not wanted or learners[one.name] == wanted]
     if json:
-        print_json([vars(preset) for preset in all_presets().values()])
+        print_json([vars(preset) | {"learner": learners[preset.name]} for preset in shown])
         return
-    table = plain_table("name", "description")
-    table.columns[0].no_wrap = True
-    for preset in all_presets().values():
-        table.add_row(preset.name, preset.description)
+    table = plain_table("name", "learner", "description")
+    table.columns[0].no_wrap = table.columns[1].no_wrap = True
+    for preset in shown:
+        table.add_row(preset.name, learners[preset.name], preset.description)
     print_table(table)
 
 

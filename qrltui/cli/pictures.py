@@ -19,7 +19,14 @@ _WIDEST = 100
 
 def print_pictures(run: Run, view: View | None, seed: int | None, ascii: bool) -> None:
     from ..drawing.circuit import circuit_summary
-    from ..drawing.curves import METRIC_TITLES, Curves, Framing, learning_curve, metric_curve
+    from ..drawing.curves import (
+        METRIC_TITLES,
+        Curves,
+        Framing,
+        drawn_metrics,
+        learning_curve,
+        metric_curve,
+    )
     from ..store.status import SCORE_WINDOW
 
     plan, look, width = run.plan, terminal_look(ascii), min(out.width, _WIDEST)
@@ -35,13 +42,12 @@ def print_pictures(run: Run, view: View | None, seed: int | None, ascii: bool) -
         metrics = Curves.of_metrics(run)
         metrics.refresh()
         pictures = {
-            title: metric_curve(metrics, name, width, 8, look, Framing())
-            for name, title in METRIC_TITLES.items()
-            if name != "kept_norm" or plan.blueprint.is_photonic
+            METRIC_TITLES[name]: metric_curve(metrics, name, width, 8, look, Framing())
+            for name in drawn_metrics(plan)
         }
     else:
+        from ..drawing.agent_art import AgentArt
         from ..drawing.views import VIEWS
-        from ..envs.art import Art
         from ..store.recordings import load_views
 
         if not run.views_path.exists():
@@ -51,7 +57,7 @@ def print_pictures(run: Run, view: View | None, seed: int | None, ascii: bool) -
         if seed not in (None, *seeds):
             raise InputError(f"the views cover seeds {seeds[0]} to {seeds[-1]}. Use one.", "--seed")
         row, (title, draw) = seeds.index(seeds[0] if seed is None else seed), VIEWS[view]
-        picture = draw(Art(plan.config.env, plan.task), views, row, width, 17, look)
+        picture = draw(AgentArt(plan), views, row, width, 17, look)
         pictures = {f"{title}, seed {seeds[row]} at step {views.step:,}": picture}
     for title, picture in pictures.items():
         say(f"\n{title}", "bold")

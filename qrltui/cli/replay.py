@@ -8,11 +8,13 @@ import typer
 
 from ..envs.errors import InputError
 from .common import Best, Device, Engine, Json, RunArgument, RunsDir, Sample, out, print_json, say
+from .consent import confirm_code
 from .terminal import Ascii, print_drawing, terminal_look
 
 if TYPE_CHECKING:
+    from ..agents.blueprint import Blueprint
+    from ..drawing.agent_art import AgentArt
     from ..drawing.look import Look
-    from ..envs.art import Art
     from ..store.recordings import Episode
     from ..store.run import Run
 
@@ -42,10 +44,11 @@ def replay(
     as_json: Json = False,
     runs_dir: RunsDir = None,
 ) -> None:
-    """Watch an agent play one episode, with its action probabilities."""
-    from ..drawing.episode import action_rule
+    """Watch an agent play one episode, with what it makes of each step."""
+    from ..drawing.agent_art import AgentArt
+    from ..drawing.named_code import named_code
+    from ..drawing.phrases import action_rule
     from ..drawing.status import remarks
-    from ..envs.art import Art
     from ..store.runs import Runs
     from ..text import counted, format_return
 
@@ -62,17 +65,18 @@ def replay(
             raise InputError(reason, "--recorded")
         source, played = "recording", _recorded_episode(run, recorded, seed)
     else:
+        confirm_code(named_code(plan.config.as_choices()))
         source = "best" if best else "latest"
         played = _new_episode(run, source, seed, sample, episode, engine, device)
     if save:
         _save(save, played)
     if as_json:
         facts = {"name": run.name, "source": source, "warning": status.warning}
-        print_json(facts | {"notes": status.notes} | _as_json(played))
+        print_json(facts | {"notes": status.notes} | _as_json(plan.blueprint, played))
         return
-    art, look = Art(plan.config.env, plan.task), terminal_look(ascii)
+    art, look = AgentArt(plan), terminal_look(ascii)
     origin = "recorded" if recorded is not None else f"{source} checkpoint"
-    rule = action_rule(played.sampled)
+    rule = f"{action_rule(plan.blueprint, played.sampled)} actions"
     say(f"{run.name}, seed {played.seed}, {origin} at step {played.step:,}, {rule}", "bold")
     if out.is_terminal and not out.is_dumb_terminal:
         _animate(art, played, speed, look)
@@ -130,17 +134,19 @@ def _save(path: Path, episode: "Episode") -> None:
         raise InputError(f"cannot write {path}: {error.strerror}.", "--save") from None
 
 
-def _as_json(episode: "Episode") -> dict[str, Any]:
+def _as_json(blueprint: "Blueprint", episode: "Episode") -> dict[str, Any]:
     import numpy as np
 
     facts = {"seed": episode.seed, "step": episode.step, "sampled": episode.sampled}
     totals = {"return": float(episode.rewards.sum()), "length": len(episode.actions)}
-    names = ("actions", "rewards", "probabilities", "readouts", "latents")
+    names = ("actions", "rewards", "outputs", "readouts", "latents")
     lists = {name: np.ma.masked_invalid(getattr(episode, name)).tolist() for name in names}
-    return facts | totals | lists
+    task = blueprint.task
+    key = {"output_kind": blueprint.output_kind, "action_names": task.action_names}
+    return facts | totals | key | {"action_bounds": task.action_bounds or None} | lists
 
 
-def _animate(art: "Art", episode: "Episode", speed: float, look: "Look") -> None:
+def _animate(art: "AgentArt", episode: "Episode", speed: float, look: "Look") -> None:
     from rich.live import Live
 
     from ..drawing.episode import decision, scene, tally
@@ -158,20 +164,26 @@ def _animate(art: "Art", episode: "Episode", speed: float, look: "Look") -> None
             time.sleep(stride / pace)
 
 
-def _print_steps(art: "Art", episode: "Episode", look: "Look") -> None:
+def _print_steps(art: "AgentArt", episode: "Episode", look: "Look") -> None:
     """A line for each step. Frames come too, unless a few numbers say as much."""
     from ..drawing.episode import scene
 
-    names = art.task.action_names
-    has_frames = art.task.has_image or len(episode.frames) > 0
+    names, task = art.task.action_names, art.task
+    kind = "mean" if task.is_continuous else art.blueprint.output_kind
+    has_no_caption = art.has_scene and not art.caption(episode.observations[0])
+    has_frames = task.has_image or len(episode.frames) > 0 or has_no_caption
     size = 60, art.maze.layout.height if art.maze else 24
     for moment, action in enumerate(episode.actions):
         if has_frames:
             print_drawing(scene(art, episode, moment, *size, look), look)
-        chances = zip(names, episode.probabilities[moment], strict=True)
-        line = f"step {moment + 1}: {names[action]}, reward {episode.rewards[moment]:g}"
-        line += f" ({', '.join(f'{name} {chance:.2f}' for name, chance in chances)})"
+        taken = _named(names, action) if task.is_continuous else names[action]
+        line = f"step {moment + 1}: {taken}, reward {episode.rewards[moment]:g}"
+        line += f" ({kind}: {_named(names, episode.outputs[moment])})"
         seen = art.caption(episode.observations[moment])
         say(f"{line} from {seen}" if seen else line)
     if has_frames:
         print_drawing(scene(art, episode, len(episode.actions), *size, look), look)
+
+
+def _named(names: tuple[str, ...], values: Any) -> str:
+    return ", ".join(f"{name} {value:.2f}" for name, value in zip(names, values, strict=True))

@@ -4,12 +4,13 @@ from typing import Any
 
 from rich.table import Table
 
+from ..drawing import phrases
 from ..envs.errors import InputError
 from ..plan import Plan
 from ..store.run import Run
 from ..store.runs import Runs
 from ..store.status import SCORE_WINDOW, Status
-from ..text import counted, format_bytes, format_return, format_seconds
+from ..text import format_bytes, format_return, format_seconds
 from .common import Json, RunArgument, RunsDir, plain_table, print_json, print_table, say
 from .pictures import ViewOption, ViewSeed, print_pictures
 from .terminal import Ascii
@@ -58,22 +59,26 @@ def plan_table(plan: Plan, table: Table | None = None, cutoff: int | None = None
     config, blueprint, task = plan.config, plan.blueprint, plan.task
     parts = " + ".join(f"{part.kind} {'×'.join(map(str, part.shape))}" for part in task.parts)
     stepping = "stepped on the host" if task.stepping == "host" else "compiled"
+    table.add_row("environment", f"{config.env.id}: {parts}, {stepping}")
     table.add_row(
-        "environment", f"{config.env.id}: {parts}, {task.num_actions} actions, {stepping}"
+        "actions", ", ".join([phrases.actions_phrase(task), *phrases.head_phrases(blueprint)])
     )
-    coder = config.autoencoder
-    about = f"{coder.type}, latent {coder.latent}, {coder.mode}, c_AE {coder.c_ae:g}"
-    table.add_row("autoencoder", about if blueprint.has_autoencoder else "none")
-    counts = [f"{group.replace('_', ' ')} {n:,}" for group, n in blueprint.parameters.items() if n]
-    if circuit := blueprint.circuit:
-        wires = counted(circuit.wires, config.circuit.backend)
-        shape = f"{counted(config.circuit.layers, 'layer')}, {len(circuit.gates)} gates"
-        table.add_row("circuit", f"{wires}, {shape}, depth {circuit.depth}")
-        at = f" at cutoff {cutoff or config.circuit.cutoff}" if circuit.is_photonic else ""
-        table.add_row("state size", f"{plan.summary(cutoff)['state_size']:,} amplitudes{at}")
-    else:
+    table.add_row("learner", phrases.learner_phrase(blueprint))
+    coder = f"{phrases.encoder_phrase(blueprint)}, latent {blueprint.latent}"
+    if blueprint.has_autoencoder and config.uses("autoencoder.c_ae"):
+        coder += f", c_AE {config.autoencoder.c_ae:g}"
+    table.add_row("autoencoder", coder if blueprint.has_encoder else "none")
+    if not blueprint.policy_core:
         filters = f"CNN with filters {list(config.circuit.filters)}, " if blueprint.is_cnn else ""
         table.add_row("policy", f"classical: {filters}hidden {list(config.circuit.hidden)}")
+    table.add_row("critic", phrases.critic_phrase(blueprint))
+    if circuit := blueprint.circuit:
+        about = [phrases.size_phrase(blueprint), *phrases.circuit_phrases(blueprint)]
+        about += [*phrases.input_phrases(blueprint), f"{len(circuit.gates)} gates"]
+        table.add_row("circuit", f"{', '.join(about)}, depth {circuit.depth}")
+        at = f" at cutoff {cutoff or config.circuit.cutoff}" if circuit.is_photonic else ""
+        table.add_row("state size", f"{plan.summary(cutoff)['state_size']:,} amplitudes{at}")
+    counts = [f"{group.replace('_', ' ')} {n:,}" for group, n in blueprint.parameters.items() if n]
     table.add_row("parameters", ", ".join(counts))
     table.add_row("memory", f"about {format_bytes(plan.footprint(cutoff).total_bytes)}")
     return table

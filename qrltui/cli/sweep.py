@@ -8,6 +8,7 @@ import typer
 
 from .. import control
 from ..config import Choices
+from ..drawing.named_code import code_of_sweep
 from ..envs.errors import InputError, TrainingError
 from ..plan import Plan
 from ..store.run import Run
@@ -15,6 +16,7 @@ from ..store.runs import Runs
 from ..worker.jobs import GROUPS_PER_PROCESS
 from . import flags
 from .common import INTERRUPTED, Json, RunsDir, err, out, print_json, say
+from .consent import confirm_code, confirm_source
 from .progress import showing_progress
 from .terminal import Ascii
 from .training import check_gpu, train_jobs
@@ -45,6 +47,7 @@ def sweep(
         int | None, typer.Option(metavar="N", min=0, help="The seed of those draws. Default: 0.")
     ] = None,
     env: flags.Env = None,
+    learner: flags.Learner = None,
     backend: flags.Backend = None,
     ae: flags.Ae = None,
     latent: flags.Latent = None,
@@ -95,6 +98,7 @@ def sweep(
     from ..sweeps.heat_map import map_axes
     from ..sweeps.ranking import MEASURES, Ranker
     from ..sweeps.report import as_data, export
+    from ..sweeps.sweep import is_sweep
     from .sweep_output import list_sweeps, next_steps, print_plan, print_ranking
 
     runs, fixed = Runs(runs_dir), flags.flag_choices(context)
@@ -104,12 +108,16 @@ def sweep(
         list_sweeps(runs, json)
         return
     machine = {key: value for key, value in fixed.items() if key in MACHINE_SETTINGS}
+    if dry_run or report:
+        confirm_source(source)
     found = _find_sweep(context, runs, fixed, must_exist=report or stop)
     recipe = Recipe(window, threshold, floor, optimum)
     axes = map_axes(found.axes, [word.strip() for word in map_keys.split(",")] if map_keys else [])
     for path in outputs or []:
         check_destination(path, force)
 
+    if dry_run and is_sweep(runs, found.name):
+        confirm_code(code_of_sweep(found))
     plans = {} if report or stop else found.to_train(machine, retry)
     if dry_run:
         print_plan(found, plans, json)

@@ -16,6 +16,7 @@ from ..text import counted, format_return, format_seconds
 from ..worker.jobs import work
 from . import flags
 from .common import INTERRUPTED, Json, RunArgument, RunsDir, err, out, print_json, print_table, say
+from .consent import confirm_source
 from .progress import showing_progress
 from .show import plan_table, run_summary, status_summary
 
@@ -24,6 +25,7 @@ def train(
     context: typer.Context,
     source: flags.Source = None,
     env: flags.Env = None,
+    learner: flags.Learner = None,
     backend: flags.Backend = None,
     ae: flags.Ae = None,
     latent: flags.Latent = None,
@@ -42,6 +44,8 @@ def train(
     json: Json = False,
 ) -> None:
     """Train an agent. Flags override the preset or file, and --set overrides flags."""
+    if dry_run:
+        confirm_source(source)
     plan, runs = make_plan(flags.chosen(context)), Runs(runs_dir)
     if name is not None:
         runs.check_new_name(name)
