@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from ..sources import assignments, presets
+from ..drawing.presets import listed_presets
+from ..sources import assignments
 from .dialogs import Choice, Menu
 from .draft import Draft
 
@@ -18,6 +19,6 @@ def ask_to_bench(app: "Workbench", draft: Draft | None) -> None:
     if draft and not draft.problem:
         words = ["bench", *filter(None, [draft.source]), *assignments(draft.overrides)]
         choices.append(Choice(words, "The builder's agent", "As it stands now"))
-    choices += [Choice(["bench", name], name) for name in presets()]
+    choices += [Choice(["bench", one.name], one.name) for one in listed_presets()]
     menu = Menu("Bench", choices, text=_TEXT)
     app.push_screen(menu, lambda words: app.action_command(*words) if words else None)

@@ -11,15 +11,17 @@ from textual.containers import Horizontal, Vertical
 
 from ..config import format_value
 from ..drawing.look import wrapped
+from ..drawing.named_code import named_code
+from ..drawing.presets import listed_presets
 from ..envs.errors import InputError
-from ..sources import presets
+from ..sources import load_source
 from ..store.run import Run
+from .consent import with_consent
 from .dialogs import Choice, LineEditor, Menu, Prompt, Reader
 from .draft import NAME, Draft
 from .drawing import Drawing
 from .form import (
     ADVANCED,
-    ENVIRONMENTS,
     MAIN,
     SOURCE,
     TRAIN,
@@ -30,6 +32,7 @@ from .form import (
     stepped,
 )
 from .keys import key
+from .menus import option_choices, preset_choices
 from .monitor import MonitorScreen
 from .page import BACK, Page
 from .pretraining import ask_to_pretrain
@@ -121,7 +124,7 @@ class BuilderScreen(Page):
 
     def action_step(self, by: int) -> None:
         if self.field.key == SOURCE:
-            names = list(presets())
+            names = [preset.name for preset in listed_presets()]
             at = names.index(self.draft.origin) + by if self.draft.origin in names else 0
             self._start_from(names[at % len(names)])
         elif text := stepped(self.draft, self.field, by):
@@ -138,10 +141,7 @@ class BuilderScreen(Page):
             self.form.top = self.form.cursor
 
     def action_source(self) -> None:
-        choices = [Choice(name, name, preset.description) for name, preset in presets().items()]
-        choices += [Choice(_A_FILE, _A_FILE), Choice(_A_RUN, _A_RUN)]
-        # Folders of presets come last, so that the two other kinds of source stay in sight.
-        choices.sort(key=lambda choice: "/" in choice.value)
+        choices = [Choice(_A_FILE, _A_FILE), Choice(_A_RUN, _A_RUN), *preset_choices()]
         self.app.push_screen(Menu("Start from", choices, self.draft.origin), self._start_from)
 
     def action_train(self) -> None:
@@ -151,7 +151,10 @@ class BuilderScreen(Page):
                 self._show(to_problem=True)
                 self.notify("Put the marked value right first.", severity="warning", timeout=2)
             else:
-                self.app.switch_screen(MonitorScreen(self.draft.launch()))
+                run = self.draft.launch()
+                # Whatever it names was typed here, or has been agreed to.
+                self.workbench.trusted_code |= named_code(run.config.as_choices())
+                self.app.switch_screen(MonitorScreen(run))
 
     def action_save(self) -> None:
         with self.reporting():
@@ -207,7 +210,7 @@ class BuilderScreen(Page):
             self._commit()
 
     def _choose(self, field: Field) -> None:
-        choices = [Choice(one, one, ENVIRONMENTS.get(one, "")) for one in field.options]
+        choices = option_choices(field.key, field.options)
         if field.key == "env.id":
             choices.append(Choice(_TYPE_IT, _TYPE_IT, "Any Gymnasium id, or module:Id"))
         value = self.draft.value(field.key)
@@ -223,17 +226,24 @@ class BuilderScreen(Page):
     def _start_from(self, source: str | Run | None) -> None:
         with self.reporting():
             if source == _A_FILE:
-                prompt = Prompt("Start from", "The TOML file:", "", self.draft.start_from)
+                prompt = Prompt("Start from", "The TOML file:", "", _checked_source)
                 self.app.push_screen(prompt, self._start_from)
             elif source == _A_RUN:
                 runs = [Choice(run, run.name) for run in self.draft.runs]
                 if not runs:
                     raise InputError("There are no runs yet.")
                 self.app.push_screen(Menu("Start from a run", runs), self._start_from)
-            elif isinstance(source, Run):
-                self.draft.start_from_run(source)
             elif source:
-                self.draft.start_from(source)
+                choices = (
+                    source.config.as_choices() if isinstance(source, Run) else load_source(source)
+                )
+                with_consent(self, named_code(choices), lambda: self._take(source))
+
+    def _take(self, source: str | Run) -> None:
+        if isinstance(source, Run):
+            self.draft.start_from_run(source)
+        else:
+            self.draft.start_from(source)
         self._show()
 
     def _open_editor(self, field: Field, text: str, select: bool = True) -> None:
@@ -278,3 +288,8 @@ class BuilderScreen(Page):
 
     def _draw_command(self, width: int, height: int) -> Text:
         return wrapped(Text.assemble(("$ ", "dim"), (self.draft.command_line(), "green")), width)
+
+
+def _checked_source(text: str) -> str:
+    load_source(text)
+    return text

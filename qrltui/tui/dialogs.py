@@ -22,6 +22,8 @@ from .rows import RowList
 Result = TypeVar("Result")
 # A menu whose rows are longer than this repeats the current one's detail in full.
 _ROW = 65
+# A menu with more rows than this can be filtered.
+_FEW = 13
 
 
 class LineEditor(Input):
@@ -104,7 +106,13 @@ class Choice(Generic[Result]):
 
 
 class Menu(Dialog[Result]):
-    BINDINGS: ClassVar[list[BindingType]] = [key("enter", "choose", "Choose", "Take this one")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("enter", "choose", "Choose", "Take this one"),
+        key("slash", "filter", "Filter", "Show only the rows that hold every word typed"),
+        Binding("up", "move(-1)", show=False),
+        Binding("down", "move(1)", show=False),
+    ]
+    AUTO_FOCUS = "RowList"
 
     def __init__(
         self,
@@ -118,10 +126,14 @@ class Menu(Dialog[Result]):
         self._side = max(cell_len(choice.label) for choice in real) + 2
         self._choices = choices
         self._first = next((choice for choice in real if choice.value == current), real[0])
-        self.list = RowList(self._draw_choice)
+        self._is_long = len(choices) > _FEW
+        self.list = RowList(self._draw_choice, classes="-long" * self._is_long)
         self._detail = Drawing(self._draw_detail, id="chosen")
+        self._filter = LineEditor(placeholder="Words to look for", id="filter")
 
     def compose_body(self) -> ComposeResult:
+        if self._is_long:
+            yield self._filter
         yield self.list
         if any(isinstance(c, Choice) and self._side + len(c.detail) > _ROW for c in self._choices):
             yield self._detail
@@ -138,8 +150,34 @@ class Menu(Dialog[Result]):
     def on_row_list_moved(self) -> None:
         self._detail.redraw()
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "filter" or self._is_long
+
+    def action_filter(self) -> None:
+        self._filter.display = True
+        self.set_focus(self._filter)
+
+    def action_move(self, by: int) -> None:
+        self.list.action_move(by)
+
+    def on_input_changed(self) -> None:
+        words = self._filter.value.casefold().split()
+        real = [choice for choice in self._choices if isinstance(choice, Choice)]
+        found = [c for c in real if all(w in f"{c.label} {c.detail}".casefold() for w in words)]
+        # Rows that match by name come before those that match by their detail.
+        found.sort(key=lambda choice: not all(word in choice.label.casefold() for word in words))
+        if words:
+            self.list.show(found or [Text("Nothing matches.", "dim")], next(iter(found), None))
+        else:
+            self.list.show(self._choices, self._first)
+        self._detail.redraw()
+
+    def on_input_submitted(self) -> None:
+        self.action_choose()
+
     def action_choose(self) -> None:
-        self.dismiss(self.list.current.value if self.list.current else None)
+        if self.list.current:
+            self.dismiss(self.list.current.value)
 
     def on_row_list_clicked(self) -> None:
         self.action_choose()

@@ -4,7 +4,7 @@ import shlex
 from typing import Any
 
 from .. import control, sources
-from ..config import SETTINGS, Choices, Config, choices_toml, flatten, nest, parse_value
+from ..config import SETTINGS, Choices, Config, choices_toml, flatten, nest, parse_value, validate
 from ..envs.errors import InputError
 from ..plan import Plan, essential_choices, make_plan
 from ..store.files import typed_path
@@ -13,6 +13,12 @@ from ..store.runs import Runs
 
 FIRST_PRESET = "cartpole-qubit"
 NAME, KWARGS = "name", "env.kwargs"
+# These decide which other settings are of any use.
+_LEARNER_KEYS = ("learner.type", "learner.baseline")
+_PHOTONIC = ("quadrature", "squeezing", "cutoff", "fixed_cutoff", "norm_weight")
+_CLASSICAL = ("match", "hidden", "filters", "activation")
+# A classical control is sized to match a circuit, so it has a use for every setting of one.
+_IDLE_WITH_BACKEND = {"qubit": (*_PHOTONIC, *_CLASSICAL), "qumode": _CLASSICAL}
 
 
 class Draft:
@@ -24,6 +30,8 @@ class Draft:
         self.plan: Plan | None = None
         self.problem: InputError | None = None
         self.choices: Choices = {}
+        self.learner = Config()
+        """The chosen learner alone, which is known even while there is a problem."""
         self.start_from(FIRST_PRESET)
 
     def start_from(self, source: str) -> None:
@@ -37,7 +45,7 @@ class Draft:
     def start_from_run(self, run: Run) -> None:
         config = run.config
         full = config.as_choices()
-        anchor = {key: full[key] for key in ("env.id", "circuit.backend")}
+        anchor = {key: full[key] for key in ("env.id", "learner.type", "circuit.backend")}
         # With no source the matching preset is the base, so the run must override all of it.
         base = sources.combine(None, anchor)
         keys = [key for key in essential_choices(config) | base if key in full]
@@ -53,17 +61,27 @@ class Draft:
             return
         kept = {k: value for k, value in self.overrides.items() if not _is_within(k, key)}
         change = flatten({key: parse_value(key, text)}) if text.strip() else {}
-        # Changes that suited the old environment go with it, as the source's settings do.
-        old_env = {k: value for k, value in self.choices.items() if k == "env.id"}
-        if key in ("env.id", "autoencoder.type") and change:
-            kept = sources.apply_overrides(old_env | kept, change)
-            kept = {k: value for k, value in kept.items() if k in self.overrides}
-        self.overrides = kept | change
+        self.overrides = self._still_fitting(kept, key, change) | change
         self.check()
+        if key in _LEARNER_KEYS:
+            self.overrides = {k: v for k, v in self.overrides.items() if self.learner.uses(k)}
+            self.check()
+
+    def _still_fitting(self, kept: Choices, key: str, change: Choices) -> Choices:
+        """Changes that suited only what `change` replaces go with it, as the source's do."""
+        if not change or key not in ("env.id", "autoencoder.type", "circuit.backend"):
+            return kept
+        before = {k: v for k, v in self.choices.items() if k in ("env.id", "learner.type")}
+        idle = _IDLE_WITH_BACKEND.get(change.get("circuit.backend", ""), ())
+        fitting = sources.apply_overrides(before | kept, change).keys()
+        return {
+            k: v for k, v in kept.items() if k in fitting and k.removeprefix("circuit.") not in idle
+        }
 
     def check(self) -> None:
         try:
             self.choices = sources.combine(self.source, self.overrides)
+            self.learner = validate({k: v for k, v in self.choices.items() if k in _LEARNER_KEYS})
             self.plan, self.problem = make_plan(self.choices), None
             self._resolved = self.plan.config.as_choices()
             if self.name:
@@ -80,7 +98,7 @@ class Draft:
             return nest(entries).get("env", {}).get("kwargs", {})
         known = self._resolved if self.plan else Config().as_choices()
         if self.problem and key in SETTINGS and not SETTINGS[key].is_derived:
-            known = {key: SETTINGS[key].default}
+            known = {key: SETTINGS[key].default} | self.learner.method.defaults
         return self.choices.get(key, known.get(key, ""))
 
     def is_changed(self, key: str) -> bool:

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from rich.text import Text
 
+from ..drawing.agent_art import AgentArt
 from ..drawing.curves import Curves
 from ..drawing.look import wrapped
-from ..envs.art import Art
 from ..envs.errors import InputError
 from ..plan import Plan
 from ..store.recordings import Episode, Views, load_episodes, load_views
@@ -22,8 +22,9 @@ class RunFeed:
         self.run = run
         self.status: Status | None = None
         self.plan: Plan | None = None
-        self.art: Art | None = None
-        self.returns, self.metrics = Curves.of_returns(run), Curves.of_metrics(run)
+        self.art: AgentArt | None = None
+        self.returns = Curves.of_returns(run)
+        self.metrics: Curves | None = None
         self.episodes: list[Episode] = []
         self.views: Views | None = None
         self.log = ""
@@ -37,7 +38,7 @@ class RunFeed:
         parts: dict[str, tuple[Path, Callable[[], object]]] = {
             "plan": (run.path / CONFIG, self._read_plan),
             "returns": (run.episodes_path, self.returns.refresh),
-            "metrics": (run.metrics_path, self.metrics.refresh),
+            "metrics": (run.metrics_path, self._read_metrics),
             "episodes": (run.recording_path(), self._read_episodes),
             "views": (run.views_path, self._read_views),
             "log": (run.log_path, self._read_log),
@@ -59,7 +60,14 @@ class RunFeed:
 
     def _read_plan(self) -> None:
         plan = self.run.plan
-        self.art, self.plan = Art(plan.config.env, plan.task), plan
+        # The learner decides the log's columns, so the log is read anew.
+        self.metrics = Curves.of_metrics(self.run)
+        self._stamps.pop(self.run.metrics_path, None)
+        self.art, self.plan = AgentArt(plan), plan
+
+    def _read_metrics(self) -> None:
+        if self.metrics:
+            self.metrics.refresh()
 
     def _read_episodes(self) -> None:
         self.episodes = load_episodes(self.run.recording_path())

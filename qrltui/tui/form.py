@@ -9,12 +9,13 @@ from rich.text import Text
 from ..agents.settings import PartSettings
 from ..config import SETTINGS, Setting, find_setting, format_value
 from ..drawing.look import fitted, wrapped
-from ..envs import CUED_MAZE, MAZE
+from ..envs.catalogue import BUILT_IN
 from .draft import NAME, Draft
 
 SOURCE, ADVANCED, TRAIN = "source", "advanced", "train"
 MAIN = {
     "env.id": "Environment",
+    "learner.type": "Learner",
     "autoencoder.type": "Autoencoder",
     "autoencoder.latent": "Latent size",
     "circuit.backend": "Backend",
@@ -23,19 +24,10 @@ MAIN = {
     "run.seeds": "Seeds",
     "run.steps": "Steps",
 }
-ENVIRONMENTS = {
-    "CartPole-v1": "Balance a pole, from 4 numbers",
-    MAZE: "Find the target, from a picture",
-    CUED_MAZE: "A picture, and a cue that names the target",
-    "Acrobot-v1": "Swing a double pendulum up, from 6 numbers",
-    "MountainCar-v0": "Climb out of a valley, from 2 numbers",
-    "FrozenLake-v1": "Cross slippery ice, from one of 16 cells",
-    "Blackjack-v1": "Hit or stick, from the cards in sight",
-}
 _HELP = {
     SOURCE: "A preset, a TOML file or an earlier run. The rows below change it.",
     NAME: "The run's folder. A / puts it in a group.",
-    ADVANCED: "Every other setting.",
+    ADVANCED: "Every other setting that this learner uses.",
     TRAIN: "Training runs in the background, and goes on if the workbench is closed.",
 }
 _PARTS = "autoencoder.parts"
@@ -58,7 +50,7 @@ class Field:
     @property
     def options(self) -> tuple[str, ...]:
         if self.key == "env.id":
-            return tuple(ENVIRONMENTS)
+            return tuple(BUILT_IN)
         if self.setting and isinstance(self.setting.default, bool):
             return ("true", "false")
         return self.setting.options if self.setting else ()
@@ -70,9 +62,9 @@ class Field:
 
 def form_rows(draft: Draft, show_advanced: bool, width: int) -> list[Field | Text]:
     """The fields, with the draft's problem under the one that it is about."""
-    rows: list[Field | Text] = [Field(SOURCE, "Start from"), Field(NAME, "Name"), Text()]
-    rows += [Field(key, label) for key, label in MAIN.items()]
-    rows += [Text(), Field(TRAIN, "Train"), Field(ADVANCED, "Advanced")]
+    rows: list[Field | Text] = [Field(SOURCE, "Start from"), Field(NAME, "Name")]
+    rows += [Field(key, label) for key, label in MAIN.items() if _is_shown(draft, key)]
+    rows += [Field(TRAIN, "Train"), Field(ADVANCED, "Advanced")]
     if show_advanced:
         for section, keys in groupby(_advanced_keys(draft), lambda key: key.rpartition(".")[0]):
             rows += [Text(), Text(section, "bold magenta")]
@@ -97,7 +89,11 @@ def _advanced_keys(draft: Draft) -> list[str]:
     parts = draft.plan.config.autoencoder.parts if draft.plan else {}
     own = [f"{_PARTS}.{part}.{name}" for part in parts for name in PartSettings.model_fields]
     end = max(at for at, key in enumerate(keys) if key.startswith("autoencoder.")) + 1
-    return keys[:end] + own + keys[end:]
+    return [key for key in keys[:end] + own + keys[end:] if _is_shown(draft, key)]
+
+
+def _is_shown(draft: Draft, key: str) -> bool:
+    return draft.learner.uses(key) or (draft.problem is not None and draft.problem.key == key)
 
 
 def draw_field(draft: Draft, field: Field, width: int, show_advanced: bool) -> Text:

@@ -102,9 +102,8 @@ class MonitorScreen(CurvePage, RunPage):
         status = self.status
         if not (status and status.env):
             return Text()
-        return Text(
-            f"{status.env} · {status.backend} · {counted(len(status.seeds), 'seed')}", "dim"
-        )
+        facts = status.env, status.learner, status.backend, counted(len(status.seeds), "seed")
+        return Text(" · ".join(filter(None, facts)), "dim")
 
     def poll(self) -> set[str]:
         return self.feed.refresh()
@@ -160,14 +159,8 @@ class MonitorScreen(CurvePage, RunPage):
         self.board.redraw(*METRIC_TITLES)
 
     def _arrange(self) -> None:
-        plan, art = self.feed.plan, self.feed.art
-        absent = set() if art and art.maze else {"policy"}
-        if not (plan and plan.blueprint.is_photonic):
-            absent.add("kept_norm")
-        if plan and not plan.blueprint.has_autoencoder:
-            absent |= {"ae_loss", "reconstruction"}
         is_large = self.app.size.width >= 130 and self.app.size.height >= 44
-        self.board.show(tab_rows(self.tab, is_large, absent))
+        self.board.show(tab_rows(self.tab, is_large, self.feed.plan))
         self.tabs.redraw()
         self.refresh_bindings()
 
@@ -198,8 +191,10 @@ class MonitorScreen(CurvePage, RunPage):
         return learning_curve(returns, width, height, self.look, self.framing, goal)
 
     def _draw_metric(self, name: str, width: int, height: int) -> Text:
-        style = self.look, self.framing, self.is_log
-        return metric_curve(self.feed.metrics, name, width, height, *style)
+        metrics = self.feed.metrics
+        if not (metrics and name in metrics.names):
+            return Text()
+        return metric_curve(metrics, name, width, height, self.look, self.framing, self.is_log)
 
     def _draw_view(self, name: str, width: int, height: int) -> Text:
         art, seen = self.feed.art, self.feed.views

@@ -112,7 +112,7 @@ class Page(Screen[None]):
         title = Text.assemble(("qrltui", "bold cyan"), (" │ ", FAINT), (self.TITLE or "", "bold"))
         title.append(f"  {self.subject()}")
         aside = self.aside()
-        return spread(title, aside if aside.cell_len < width // 2 else Text(), width)
+        return spread(title, aside if title.cell_len + aside.cell_len < width else Text(), width)
 
 
 class BoardPage(Page):

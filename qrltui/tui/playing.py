@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, cast
 
 from rich.text import Text
 
-from ..drawing.episode import probabilities, scene, tally
+from ..drawing.episode import outputs, scene, tally
 from ..envs.canvas import centred, side_by_side, stacked
 from ..store.recordings import Episode
 from .drawing import Pane
@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 _FRAMES_PER_SECOND = 5
 # An early episode can wander for long, while the agent is already better.
 _STALE_FRAMES = 30
-_BARS_WIDTH = 16
+_BARS_WIDTH, _FIGURES_WIDTH = 16, 4
+_MOST_BARS_BELOW = 3
 
 
 class PlayingPane(Pane):
@@ -64,16 +65,18 @@ class PlayingPane(Pane):
         if not (art and episode):
             return centred(Text("No episode recorded yet", "dim"), width, height)
         look = cast("Workbench", self.app).look
-        if all(part.kind == "numbers" for part in art.task.parts) and not len(episode.frames):
-            bars = probabilities(art, episode, moment, min(width, 40))
+        is_numbers = all(part.kind == "numbers" for part in art.task.parts)
+        if is_numbers and art.task.num_actions <= _MOST_BARS_BELOW and not len(episode.frames):
+            bars = outputs(art, episode, moment, min(width, 40))
             room = max(height - art.task.num_actions - 1, 3)
             picture = scene(art, episode, moment, width, room, look)
             blocks = (picture, bars, tally(episode, moment))
             return centred(stacked(*(centred(block, width) for block in blocks)), width, height)
-        picture = scene(art, episode, moment, width - _BARS_WIDTH - 1, height, look)
+        taken = _BARS_WIDTH + _FIGURES_WIDTH * (art.blueprint.output_kind != "probabilities")
+        picture = scene(art, episode, moment, width - taken - 1, height, look)
         room = min(width - max(line.cell_len for line in picture.split()) - 1, 30)
         counts = tally(episode, moment).split("  ")
-        panel = stacked(probabilities(art, episode, moment, room), Text(), *counts)
+        panel = stacked(outputs(art, episode, moment, room), Text(), *counts)
         return centred(
             side_by_side(picture, centred(panel, 0, len(picture.split())), gap=1), width, height
         )

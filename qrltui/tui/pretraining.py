@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..control import autoencoder_file
 from ..envs.errors import InputError
+from ..plan import make_plan
 from ..sources import assignments
 from ..store.autoencoders import KEY, check_new_file
 from ..store.files import typed_path
@@ -24,7 +25,12 @@ def ask_to_pretrain(page: Page, draft: Draft, on_change: Callable[[], None]) -> 
     """Ask for a file, pretrain into it, and offer it to `draft`. Raises InputError."""
     plan = draft.checked_plan()
     if not plan.blueprint.has_autoencoder:
-        raise InputError("There is no autoencoder to pretrain. Choose a type first.")
+        try:
+            # Evolution has a decoder only where one is pretrained.
+            make_plan(draft.choices | {"autoencoder.mode": "hot"})
+        except InputError:
+            reason = "There is no autoencoder to pretrain. Choose a type with a decoder first."
+            raise InputError(reason) from None
 
     def run(path: Path | None) -> None:
         if path:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, cast
 
-import numpy as np
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
@@ -15,7 +14,6 @@ from ..drawing.pipeline import pipeline
 from ..envs.art import Art
 from ..envs.canvas import centred, stacked
 from ..envs.errors import InputError
-from ..envs.observations import Flattener
 from ..plan import Plan
 from .draft import NAME, Draft
 from .drawing import Draw, Pane
@@ -59,15 +57,10 @@ class Preview(Vertical, can_focus_children=False):
         facts += [f"at most {task.max_steps:,} steps"] if task.max_steps else []
         facts += [f"best return {task.best_return:g}"] if task.best_return is not None else []
         caption = centred(wrapped(Text(" · ".join(facts), "dim"), width), width)
-        if art.maze:
-            start = art.maze.observe(int(art.maze.table.starts[0]))
-            observation = Flattener(art.maze.observation_space)(start)
-        elif art.is_cartpole:
-            observation = np.zeros(task.observation_size)
-        else:
+        if art.example is None:
             return centred(caption, width, height)
         is_plain = cast("Workbench", self.app).look.is_plain
-        frame = art.frame(observation, width, height - 1, is_plain)
+        frame = art.frame(art.example, width, height - 1, is_plain)
         return centred(stacked(centred(frame, width), caption), width, height)
 
     def _draw_toml(self, width: int, height: int) -> Text:

@@ -1,6 +1,7 @@
 """Replay: one episode, with what the agent saw and decided at each step."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import ClassVar
@@ -10,17 +11,20 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
+from ..drawing.agent_art import AgentArt
 from ..drawing.bars import bar
-from ..drawing.episode import action_rule, decision, latent_trace, scene, tally
+from ..drawing.episode import decision, latent_trace, scene, tally
 from ..drawing.look import spread, wrapped
+from ..drawing.named_code import named_code
+from ..drawing.phrases import action_rule, action_rules
 from ..drawing.status import remarks
-from ..envs.art import Art
 from ..envs.canvas import centred, stacked
 from ..envs.errors import InputError
 from ..store.recordings import Episode, load_episodes
 from ..store.run import Checkpoint, Run
 from .board import Board
 from .commands import run_command
+from .consent import with_consent
 from .dialogs import Choice, Menu
 from .drawing import Drawing, Pane
 from .keys import key
@@ -45,7 +49,7 @@ Source = Path | NewEpisode
 class ReplayScreen(BoardPage):
     TITLE = "Replay"
     HELP = (
-        "Episodes recorded in training play at once, and their actions were sampled. A new "
+        "Episodes recorded in training play at once, and show the agent exploring. A new "
         "episode is computed from a checkpoint by another process, which takes a few seconds to "
         "load. Click the bar to go to a step."
     )
@@ -76,13 +80,13 @@ class ReplayScreen(BoardPage):
     def __init__(self, run: Run) -> None:
         super().__init__()
         plan = run.plan
-        self.run, self.art = run, Art(plan.config.env, plan.task)
+        self.run, self.art = run, AgentArt(plan)
         self._seeds, self._remarks = plan.config.run.seed_list, remarks(run.status)
         self.seed = self._seeds[0]
         self.source: Source = NewEpisode("latest")
         self.episode: Episode | None = None
         self.moment, self.speed, self.is_playing = 0, 1.0, False
-        self._message = Text()
+        self._message = Text("There is no recording. Press l for a new episode.", "dim")
         self._recorded_seeds: list[int] = []
         self._between_steps = 0.0
         self.header = Drawing(self._draw_header, id="origin")
@@ -93,7 +97,10 @@ class ReplayScreen(BoardPage):
                 "Decision",
                 self._draw_decision,
                 "From the bottom up: the encoder's latent values, the readouts that the policy "
-                "gives for them, and the probabilities that follow. ▸ marks the action taken.",
+                "gives for them, and what follows: each action's probability, its value in units "
+                "of reward (DQN) or its score (evolution), with ▸ at the action taken. Bars of "
+                "values and scores span the episode's range. A continuous action lies between its "
+                "bounds.",
                 id="decision",
             ),
             Pane("Latent values", self._draw_trace, "Their course over the episode.", id="trace"),
@@ -151,9 +158,9 @@ class ReplayScreen(BoardPage):
         checkpoints: tuple[Checkpoint, ...] = ("latest", "best")
         choices: list[Choice[Source] | Text] = [Text("A new episode", "bold magenta")]
         choices += [
-            Choice(NewEpisode(which, sample), f"{which} checkpoint", action_rule(sample))
+            Choice(NewEpisode(which, sample), f"{which} checkpoint", f"{rule} actions")
             for which in checkpoints
-            for sample in (False, True)
+            for sample, rule in action_rules(self.art.blueprint).items()
         ]
         if recordings := self._recordings():
             choices += [Text("Recorded in training", "bold magenta"), *recordings]
@@ -179,10 +186,17 @@ class ReplayScreen(BoardPage):
         return [Choice(path, label) for label, path in paths.items() if path.exists()]
 
     def _load(self, source: Source | None) -> None:
-        if source is not None:
-            self.source, self._recorded_seeds = source, []
-            self._show(None, Text("Computing a new episode…", "dim"))
-            self.run_worker(self._fetch(source), exclusive=True, group="episode")
+        if isinstance(source, NewEpisode):
+            with self.reporting():
+                code = named_code(self.run.config.as_choices())
+                with_consent(self, code, partial(self._begin, source))
+        elif source:
+            self._begin(source)
+
+    def _begin(self, source: Source) -> None:
+        self.source, self._recorded_seeds = source, []
+        self._show(None, Text("Computing a new episode…", "dim"))
+        self.run_worker(self._fetch(source), exclusive=True, group="episode")
 
     async def _fetch(self, source: Source) -> None:
         try:
@@ -239,7 +253,8 @@ class ReplayScreen(BoardPage):
         source, episode = self.source, self.episode
         origin = "recorded" if isinstance(source, Path) else f"{source.checkpoint} checkpoint"
         if episode:
-            origin += f" at step {episode.step:,} · {action_rule(episode.sampled)}"
+            rule = action_rule(self.art.blueprint, episode.sampled)
+            origin += f" at step {episode.step:,} · {rule} actions"
         lines = [Text.assemble((f"seed {self.seed}", "bold"), f" · {origin}")]
         lines += [Text(remark, "yellow") for remark in self._remarks]
         return stacked(*(wrapped(line, width) for line in lines))

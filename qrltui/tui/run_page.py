@@ -1,13 +1,17 @@
 """What can be done to a run, from the list and from its monitor alike."""
 
+from collections.abc import Callable
 from typing import ClassVar
 
 from textual.binding import BindingType
 
 from .. import control
 from ..config import parse_value
+from ..drawing.named_code import named_code
+from ..drawing.phrases import action_rules
 from ..store.run import Run
 from ..store.status import Status
+from .consent import with_consent
 from .dialogs import Choice, Menu, Prompt, Reader
 from .draft import Draft
 from .feed import draw_log, log_tail
@@ -23,12 +27,6 @@ RUN_KEYS: list[BindingType] = [
     key("e", "evaluate", "Evaluate", "Score the agent on new episodes", show=False),
     key("c", "clone", "Clone", "Open this run's settings in the builder", show=False),
     key("l", "log", "Log", "Read the worker's log", show=False),
-]
-_EVALUATIONS: list[Choice[tuple[str, ...]]] = [
-    Choice((), "Latest checkpoint", "likeliest actions"),
-    Choice(("--sample",), "Latest checkpoint", "sampled actions, as in training"),
-    Choice(("--best",), "Best checkpoint", "likeliest actions"),
-    Choice(("--best", "--sample"), "Best checkpoint", "sampled actions, as in training"),
 ]
 
 
@@ -69,12 +67,35 @@ class RunPage(Page):
             self.notify(f"Saving and stopping '{self.run.name}'.", markup=False, timeout=2)
 
     def action_resume(self) -> None:
-        with self.reporting():
-            control.detach(control.resumed_job(self.run))
-        self.poll_now()
+        self._if_trusted(self._resume)
 
     def action_extend(self) -> None:
-        run, status = self.run, self.run.status
+        self._if_trusted(self._extend)
+
+    def action_evaluate(self) -> None:
+        self._if_trusted(self._evaluate)
+
+    def action_clone(self) -> None:
+        self._if_trusted(self._clone)
+
+    def action_log(self) -> None:
+        with self.reporting():
+            log = log_tail(self.run)
+            title = f"Log of {self.run.name}"
+            self.app.push_screen(Reader(title, lambda width, _: draw_log(log, width), True))
+
+    def _if_trusted(self, act: Callable[[Run], None]) -> None:
+        """For whatever makes the run's environment."""
+        run = self.run
+        with self.reporting():
+            with_consent(self, named_code(run.config.as_choices()), lambda: act(run))
+
+    def _resume(self, run: Run) -> None:
+        control.detach(control.resumed_job(run))
+        self.poll_now()
+
+    def _extend(self, run: Run) -> None:
+        status = run.status
 
         def extend(text: str) -> None:
             control.detach(control.resumed_job(run, {"run.steps": parse_value("run.steps", text)}))
@@ -82,8 +103,7 @@ class RunPage(Page):
         text = f"'{run.name}' has trained {status.steps:,} steps a seed. The new total:"
         self.app.push_screen(Prompt("Extend", text, str(2 * status.total_steps), extend))
 
-    def action_evaluate(self) -> None:
-        run = self.run
+    def _evaluate(self, run: Run) -> None:
         is_listed = run.path == self.workbench.runs.folder / run.name
         reference = run.name if is_listed and not run.name.startswith("-") else str(run.path)
 
@@ -91,16 +111,15 @@ class RunPage(Page):
             if options is not None:
                 self.workbench.action_command("eval", reference, "--episodes", "100", *options)
 
-        self.app.push_screen(Menu("Evaluate on 100 episodes", _EVALUATIONS), evaluate)
+        checkpoints = {"Latest checkpoint": (), "Best checkpoint": ("--best",)}
+        choices = [
+            Choice((*options, *["--sample"] * sample), label, f"{rule} actions")
+            for label, options in checkpoints.items()
+            for sample, rule in action_rules(run.plan.blueprint).items()
+        ]
+        self.app.push_screen(Menu("Evaluate on 100 episodes", choices), evaluate)
 
-    def action_clone(self) -> None:
-        with self.reporting():
-            draft = Draft(self.workbench.runs)
-            draft.start_from_run(self.run)
-            self.workbench.action_build(draft)
-
-    def action_log(self) -> None:
-        with self.reporting():
-            log = log_tail(self.run)
-            title = f"Log of {self.run.name}"
-            self.app.push_screen(Reader(title, lambda width, _: draw_log(log, width), True))
+    def _clone(self, run: Run) -> None:
+        draft = Draft(self.workbench.runs)
+        draft.start_from_run(run)
+        self.workbench.action_build(draft)

@@ -58,9 +58,9 @@ def _state(status: Status) -> Text:
 
 
 def _score(status: Status) -> Text:
-    return Text.assemble(
-        ("!" if remarks(status) else "", "yellow"), format_return(status.mean_return)
-    )
+    score = status.mean_return
+    shown = short_number(score) if score and abs(score) >= 1000 else format_return(score)
+    return Text.assemble(("!" if remarks(status) else "", "yellow"), shown)
 
 
 def _size(status: Status) -> int:
@@ -81,22 +81,26 @@ COLUMNS = (
         lambda s: -s.mean_return if s.mean_return is not None else math.inf,
         True,
     ),
-    Column("Curve", 12, 2, lambda s: Text(sparkline(s.sparkline, 12), "cyan")),
-    Column("Environment", 18, 5, lambda s: s.env, lambda s: s.env),
+    Column("Curve", 10, 2, lambda s: Text(sparkline(s.sparkline, 10), "cyan")),
+    Column("Environment", 18, 6, lambda s: s.env, lambda s: s.env),
+    Column("Learner", 9, 3, lambda s: s.learner, lambda s: s.learner),
     Column("Backend", 9, 4, lambda s: s.backend, lambda s: s.backend),
-    Column("Steps", 5, 3, lambda s: short_number(s.steps), lambda s: -s.steps, True),
-    Column("Seeds", 5, 6, lambda s: str(len(s.seeds)), is_numeric=True),
-    Column("Params", 6, 8, lambda s: short_number(_size(s), 4), _size, True),
-    Column("Time", 7, 9, lambda s: format_seconds(s.seconds), is_numeric=True),
-    Column("Started", 12, 7, _started, lambda s: -s.created),
+    Column("Steps", 5, 5, lambda s: short_number(s.steps), lambda s: -s.steps, True),
+    Column("Seeds", 5, 7, lambda s: str(len(s.seeds)), is_numeric=True),
+    Column("Params", 6, 9, lambda s: short_number(_size(s), 4), _size, True),
+    Column("Time", 7, 10, lambda s: format_seconds(s.seconds), is_numeric=True),
+    Column("Started", 12, 8, _started, lambda s: -s.created),
 )
 ORDERS = ("Started", "Name", *(c.title for c in COLUMNS if c.order and c.title != "Started"))
 
 
 def arranged(statuses: Statuses, query: str, order: str, reverse: bool) -> list[Run]:
-    """The runs whose name, state, environment or backend hold every word of `query`."""
+    """The runs whose name, state, environment, learner or backend hold every word of `query`."""
     words = query.casefold().split()
-    texts = {r: f"{r.name} {s.state} {s.env} {s.backend}".casefold() for r, s in statuses.items()}
+    texts = {
+        r: f"{r.name} {s.state} {s.env} {s.learner} {s.backend}".casefold()
+        for r, s in statuses.items()
+    }
     runs = [run for run, text in texts.items() if all(word in text for word in words)]
     value = next((column.order for column in COLUMNS if column.title == order), None)
     return sorted(

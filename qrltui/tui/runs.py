@@ -9,6 +9,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
+from ..drawing.axes import short_number
 from ..drawing.look import fitted, wrapped
 from ..drawing.status import STATES, notices, score_curve
 from ..envs.canvas import centred, stacked
@@ -26,6 +27,7 @@ from .run_page import RUN_KEYS, RunPage
 from .run_table import ORDERS, Scanner, Statuses, arranged, columns_for, draw_run, welcome
 
 _RUNS_PER_SECOND = 250
+_FILTER = "Filter by name, state, environment, learner or backend"
 
 
 class RunsScreen(RunPage):
@@ -43,7 +45,7 @@ class RunsScreen(RunPage):
         key("space,i", "select", "Select", "Include this run in the selection, or drop it"),
         key("v", "overlay", "Overlay", "Draw the selected runs' curves in one chart"),
         key("a", "compare", "Compare", "Compare the selected runs, or else score this one"),
-        key("slash,f", "filter", "Filter", "Filter by name, state, environment or backend"),
+        key("slash,f", "filter", "Filter", _FILTER),
         key("o", "order", "Sort", "Sort by the next column"),
         *RUN_KEYS[3:],
         key("O", "reverse", "Reverse", "Reverse the order", show=False),
@@ -59,9 +61,7 @@ class RunsScreen(RunPage):
         self.selected: list[Run] = []
         self.order, self.is_reversed = ORDERS[0], False
         self.table: RowList[Run] = RowList(self._draw_run, id="runs")
-        self.filter = LineEditor(
-            placeholder="Filter by name, state, environment or backend", id="filter"
-        )
+        self.filter = LineEditor(placeholder=_FILTER, id="filter")
         self.header = Links(self._headings, id="headings")
         self.detail = Drawing(self._draw_detail, id="detail")
         self.glance = Drawing(self._draw_glance, id="glance")
@@ -230,8 +230,8 @@ class RunsScreen(RunPage):
     def _draw_detail(self, width: int, height: int) -> Text:
         if (status := self.status) is None:
             return Text()
-        facts = [status.env, status.backend, counted(len(status.seeds), "seed")]
-        facts.append(format_seconds(status.seconds))
+        facts = [status.env, counted(len(status.seeds), "seed")]
+        facts += [f"{short_number(status.steps)} steps", format_seconds(status.seconds)]
         order = f"by {self.order.lower()}{', reversed' if self.is_reversed else ''}"
         about = Text.assemble((self.run.name, "bold"), ("  " + " · ".join(facts), "dim"))
         first = Text.assemble(fitted(about, width - len(order) - 1), (f" {order}", "dim"))

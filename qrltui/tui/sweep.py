@@ -13,6 +13,7 @@ from ..analysis.comparison import Recipe
 from ..analysis.export import check_destination
 from ..analysis.tables import text_table
 from ..drawing.look import wrapped
+from ..drawing.named_code import code_of_sweep
 from ..drawing.status import STATES
 from ..envs.canvas import stacked
 from ..envs.errors import InputError
@@ -25,6 +26,7 @@ from ..sweeps.search import read_search
 from ..sweeps.sweep import RESUMABLE, Sweep, open_sweep, overview, plan_sweep
 from ..sweeps.terminal import draw_heat_map
 from .compare import CompareScreen
+from .consent import with_consent
 from .dialogs import Choice, Menu, Prompt
 from .drawing import Drawing, Pane
 from .keys import key
@@ -131,9 +133,12 @@ class SweepScreen(Page):
             self.notify("Stopping and saving.", timeout=2)
 
     def action_resume(self, retry: bool = False) -> None:
-        with self.reporting():
+        def start() -> None:
             start_sweep(self.sweep, retry)
-        self.poll_now()
+            self.poll_now()
+
+        with self.reporting():
+            with_consent(self, code_of_sweep(self.sweep), start)
 
     def action_order(self) -> None:
         def take(measure: Measure | None) -> None:

@@ -104,7 +104,7 @@ class SweepFormScreen(Page):
         return self.sweep is not None or action not in ("start", "save")
 
     def action_add(self) -> None:
-        keys = dict.fromkeys([*_FIRST_KEYS, *SETTINGS])
+        keys = filter(self.base.learner.uses, dict.fromkeys([*_FIRST_KEYS, *SETTINGS]))
         taken = (*MACHINE_SETTINGS, *self.draft.axes)
         choices = [Choice(one, one, SETTINGS[one].help) for one in keys if one not in taken]
         choices.append(Choice(_TYPE_IT, _TYPE_IT, "Such as env.kwargs.is_slippery."))

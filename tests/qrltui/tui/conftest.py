@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 from qrltui import control
+from qrltui.envs import LAKE
 from qrltui.envs.task import make_env, observation_table
 from qrltui.plan import make_plan
-from qrltui.store.logs import EPISODE_COLUMNS, METRIC_COLUMNS, LogWriter
+from qrltui.store.logs import EPISODE_COLUMNS, LogWriter, metric_columns
 from qrltui.store.recordings import Episode, Views, save_episodes, save_views
 from qrltui.store.runs import Runs
 from qrltui.tui.app import Workbench
@@ -25,7 +26,7 @@ SETTINGS = {
     "circuit.layers": 2,
     "circuit.encoding": "RY",
     "circuit.reupload": True,
-    "circuit.cnot_range": "one",
+    "circuit.ansatz": "layered-near",
     "circuit.output_scale": True,
     "critic.hidden": [16],
     "critic.input": "latent",
@@ -37,7 +38,15 @@ SETTINGS = {
 }
 CARTPOLE = {"env.id": "CartPole-v1", "autoencoder.latent": 2}
 MAZE = {"env.id": "qrltui/Maze-v0", "autoencoder.latent": 4}
-SHORTEST_PATH = [3, 3, 3, 1, 1, 1, 2]
+ON_THE_LAKE = {"env.id": LAKE, "autoencoder.type": "bits"}
+AGENTS = {
+    "dqn": ON_THE_LAKE | {"learner.type": "dqn", "circuit.ansatz": "chain"},
+    "evolution": ON_THE_LAKE | {"learner.type": "evolution"},
+    "reinforce": {"learner.type": "reinforce", "learner.baseline": "none"},
+    "a3c": {"learner.type": "a3c", "critic.type": "quantum", "circuit.head": "linear"},
+    "pendulum": {"env.id": "Pendulum-v1"},
+}
+SHORTEST_PATHS = {MAZE["env.id"]: [3, 3, 3, 1, 1, 1, 2], LAKE: [1, 1, 2, 2, 1, 2]}
 
 
 @pytest.fixture
@@ -53,10 +62,14 @@ def runs(tmp_path, monkeypatch):
 @pytest.fixture
 def make_run(runs):
     def make(name, maze=False, settings=None, **facts):
-        plan = make_plan(SETTINGS | (MAZE if maze else CARTPOLE) | (settings or {}))
+        """A name from AGENTS gives that agent."""
+        base = SETTINGS | (MAZE if maze else CARTPOLE)
+        if name in AGENTS:
+            base = {key: value for key, value in base.items() if key.startswith("run.")}
+        plan = make_plan(base | AGENTS.get(name, {}) | (settings or {}))
         with runs.creating(name, plan) as draft:
-            returns = write_logs(draft, plan, maze)
-            write_recordings(draft, plan, maze)
+            returns = write_logs(draft, plan)
+            write_recordings(draft, plan)
             usual = {"state": "finished", "steps": 4000, "seconds": 75.0}
             usual |= {"mean_return": returns[-1], "sparkline": returns[::5], "device": "cpu"}
             usual |= {"steps_per_second": 1234.0, "engine": "tensorflow"}
@@ -67,45 +80,51 @@ def make_run(runs):
     return make
 
 
-def write_logs(run, plan, maze):
-    seeds = plan.config.run.seed_list
+def write_logs(run, plan):
+    seeds, is_table = plan.config.run.seed_list, plan.task.stepping == "table"
     seed, episode = np.tile(seeds, 200), np.repeat(np.arange(200), len(seeds))
     rise = 1 / (1 + np.exp(5 - episode / (10 + 6 * seed + plan.config.circuit.layers)))
-    returns = (10.9 * rise - 10 if maze else 20 + 470 * rise).round(2)
+    returns = (10.9 * rise - 10 if is_table else 20 + 470 * rise).round(2)
     step = 20 * (episode + 1)
     columns = seed, episode, step, returns, 0 * step + 20, step / 100
     LogWriter(run.episodes_path, EPISODE_COLUMNS).append(
         dict(zip(EPISODE_COLUMNS, columns, strict=True))
     )
-    metrics = dict.fromkeys(METRIC_COLUMNS, (1.1 - rise).round(3))
+    metrics = dict.fromkeys(plan.config.metrics, (1.1 - rise).round(3))
     metrics |= {"seed": seed, "step": step, "seconds": step / 100}
-    LogWriter(run.metrics_path, METRIC_COLUMNS).append(metrics)
+    LogWriter(run.metrics_path, metric_columns(plan.config)).append(metrics)
     return returns[seed == seeds[0]].tolist()
 
 
-def write_recordings(run, plan, maze):
+def write_recordings(run, plan):
     seeds, latent, actions = plan.config.run.seed_list, plan.blueprint.latent, plan.task.num_actions
-    if maze:
+    if route := SHORTEST_PATHS.get(plan.config.env.id):
         env = make_env(plan.config.env).unwrapped
         seen, states = observation_table(env), [env.table.starts[0]]
-        for action in SHORTEST_PATH:
+        for action in route:
             states.append(env.table.next_state[states[-1], action])
-        path, taken = seen[states], np.array(SHORTEST_PATH)
+        path, taken = seen[states], np.array(route)
+        rewards = np.array([-0.01] * (len(route) - 1) + [1])
     else:
-        seen = path = waves(41, 4) * [1, 1, 0.15, 1]
-        taken = np.arange(40) % 2
+        size = plan.task.observation_size
+        seen = path = waves(41, size) * [1, 1, 0.15, 1][:size]
+        taken, rewards = np.arange(40) % actions, np.ones(40)
+    outputs = 0.2 / actions + 0.8 * np.eye(actions)[taken]
+    preferred = np.eye(actions)[np.arange(len(seen)) // 5 % actions]
+    if plan.task.is_continuous:
+        outputs, preferred = waves(40, 1), 2 * waves(41, 1)
+        taken = outputs + 0.75
 
     def episode(seed, step):
-        chances = 0.2 / actions + 0.8 * np.eye(actions)[taken]
-        rewards = np.where(np.arange(len(taken)) == 6, 1, -0.01) if maze else np.ones(len(taken))
-        outputs = waves(len(taken), latent), 2 * chances - 1, chances
-        return Episode(seed, step, True, path, taken, rewards, *outputs)
+        decisions = waves(len(taken), latent), 2 * outputs - 1, outputs
+        return Episode(seed, step, True, path, taken, rewards, *decisions)
 
     for name, step in ((None, 4000), (1000, 1000)):
         save_episodes(run.recording_path(name), [episode(seed, step) for seed in seeds])
-    latents = waves(len(seen), latent)
-    chances = np.eye(actions)[np.arange(len(seen)) // 5 % actions]
-    arrays = latents, chances, latents[:, 0], seen[:3], 0.9 * seen[:3]
+    latents, rebuilt = waves(len(seen), latent), seen[: 3 * plan.blueprint.has_autoencoder]
+    has_values = plan.config.has_critic or plan.blueprint.output_kind == "values"
+    values = latents[:, 0] * (1 if has_values else np.nan)
+    arrays = latents, preferred, values, rebuilt, 0.9 * rebuilt
     save_views(
         run.views_path, Views(4000, np.array(seeds), *(np.stack([a] * len(seeds)) for a in arrays))
     )

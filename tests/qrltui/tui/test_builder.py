@@ -5,11 +5,13 @@ import pytest
 from typer.testing import CliRunner
 
 from qrltui import sources
+from qrltui.agents.learners.catalog import METHODS
 from qrltui.cli import app
 from qrltui.config import SETTINGS
 from qrltui.plan import make_plan
 from qrltui.tui.draft import Draft
 from qrltui.tui.form import Field, form_rows, stepped
+from qrltui.tui.menus import option_choices
 
 
 async def go_to(user, key):
@@ -17,6 +19,10 @@ async def go_to(user, key):
     row = next(at for at, row in enumerate(form.rows) if isinstance(row, Field) and row.key == key)
     form.action_move(row - form.cursor)
     await user.pilot.pause()
+
+
+def keys_of(draft):
+    return {row.key for row in form_rows(draft, True, 30) if isinstance(row, Field)}
 
 
 async def test_two_keys_start_a_first_run(open_app, detached):
@@ -33,7 +39,7 @@ async def test_arrows_menus_and_typing_reach_the_run(open_app, detached):
         await user.type("quiet t")
         await user.press("down", "enter", "down", "enter")
         await user.sees("48×48 picture")
-        await user.press("tab", "tab", "5", "enter", "down", "right", "down", "1", "down")
+        await user.press("tab", "tab", "tab", "5", "enter", "down", "right", "down", "1", "down")
         await user.sees("5 modes, 1 layer", "amplitudes", "GB", "╭BS", "--backend qumode")
         await user.press("t")
     run = detached[0].run
@@ -94,7 +100,7 @@ async def test_a_saved_file_gives_the_same_agent_and_is_not_replaced_unasked(ope
         await user.sees("Replace it?")
         await user.press("n", "s")
         await user.type("a.toml")
-        await user.press("r", "o", *["down"] * 5, "enter")
+        await user.press("r", "o", "home", "enter")
         await user.type("b")
         await user.sees("no preset or file 'b'")
         await user.press("backspace")
@@ -107,8 +113,80 @@ async def test_a_saved_file_gives_the_same_agent_and_is_not_replaced_unasked(ope
 def test_every_setting_has_a_row(runs):
     draft = Draft(runs)
     draft.set("env.id", "qrltui/CuedMaze-v0")
-    keys = {row.key for row in form_rows(draft, True, 30) if isinstance(row, Field)}
+    keys = set()
+    for learner in METHODS:
+        draft.set("learner.type", learner)
+        keys |= keys_of(draft)
     assert keys >= SETTINGS.keys() - {"autoencoder.parts"} | {"autoencoder.parts.cue.weight"}
+
+
+async def test_a_photonic_dqn_is_three_menu_picks(open_app, detached):
+    async with open_app() as user:
+        await user.press("n")
+        await user.sees("Start from", "Learner", "+ Advanced")
+        await user.press("down", "down", "enter")
+        await user.sees("Pick a radio channel")
+        await user.press("down", "enter", "down", "enter")
+        await user.sees(*(method.description for method in METHODS.values()))
+        await user.press("down", "enter", "down", "down", "down", "enter", "down", "enter")
+        await user.sees("DQN, replay of", "no critic", "conv, joint", "modes", "--learner dqn")
+        await user.press("t")
+    config = detached[0].run.config
+    assert (config.learner.type, config.circuit.backend) == ("dqn", "qumode")
+
+
+async def test_a_refused_combination_is_explained_at_the_learner(open_app, runs):
+    async with open_app() as user:
+        await user.press("n")
+        user.screen.draft.set("env.id", "Pendulum-v1")
+        await go_to(user, "learner.type")
+        await user.press("right", "home", "t")
+        await user.sees("DQN values each action")
+        assert user.screen.field.key == "learner.type" and not list(runs)
+
+
+async def test_the_presets_can_be_filtered(open_app):
+    async with open_app() as user:
+        await user.press("n", "o", "slash", *"qq", "enter")
+        await user.sees("Nothing matches")
+        await user.press("ctrl+u", *"fig6 sm")
+        await user.sees("paper/fig6-small-l1", without="fig6-large")
+        await user.press("down", "enter")
+        await user.sees("$ qrltui train paper/fig6-small-l2")
+
+
+def test_the_form_has_only_what_the_learner_uses_and_the_problem(runs):
+    draft = Draft(runs)
+    assert {"learner.clip", "critic.type"} <= keys_of(draft) and "dqn.loss" not in keys_of(draft)
+    draft.set("learner.type", "evolution")
+    assert not keys_of(draft) & {"learner.clip", "critic.type", "autoencoder.c_ae"}
+    Path("odd.toml").write_text("dqn.loss = 'squared'")
+    draft.start_from("odd.toml")
+    assert {key for key in keys_of(draft) if key.startswith("dqn.")} == {"dqn.loss"}
+
+
+def test_changes_last_as_long_as_they_apply(runs):
+    draft = Draft(runs)
+    changes = {"run.steps": "5k", "learner.gamma": "0.9", "learner.clip": "0.3"}
+    changes |= {"circuit.ansatz": "ring", "learner.type": "dqn", "dqn.double": "false"}
+    for key, text in (changes | {"circuit.backend": "qumode", "circuit.cutoff": "5"}).items():
+        draft.set(key, text)
+    assert draft.problem is None and not draft.plan.config.dqn.double
+    draft.set("learner.type", "")
+    draft.set("circuit.backend", "qubit")
+    assert draft.overrides == {"run.steps": 5000, "learner.gamma": 0.9, "circuit.backend": "qubit"}
+
+
+@pytest.mark.parametrize("name", ["dqn", "evolution", "reinforce", "a3c"])
+def test_a_clone_keeps_its_learner(runs, make_run, name):
+    run, draft = make_run(name), Draft(runs)
+    draft.start_from_run(run)
+    assert draft.problem is None and draft.plan.config == run.config
+
+
+def test_every_autoencoder_is_described():
+    options = SETTINGS["autoencoder.type"].options
+    assert all(choice.detail for choice in option_choices("autoencoder.parts.cue.type", options))
 
 
 def test_the_command_line_trains_what_the_form_shows(runs, monkeypatch, detached):

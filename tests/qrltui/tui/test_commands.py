@@ -25,7 +25,10 @@ def test_a_piped_replay_prints_plain_frames(make_run):
     make_run("maze", maze=True, notes=["A note."])
     output = qrltui("replay", "maze", "--recorded", "1200", "--seed", "1", "--ascii")
     assert output.startswith("maze, seed 1, recorded at step 1,000, sampled actions\n@@. .")
-    assert "step 4: down, reward -0.01 (up 0.05, down 0.85, left 0.05, right 0.05)" in output
+    assert (
+        "step 4: down, reward -0.01 (probabilities: up 0.05, down 0.85, left 0.05, right 0.05)"
+        in output
+    )
     assert output.endswith("Return 0.940 in 7 steps.\nA note.\n")
     assert output.count("@@") == 8 and output.isascii() and "\x1b" not in output
 
@@ -35,7 +38,40 @@ def test_replay_as_json_and_as_a_file(make_run, tmp_path):
     facts = json.loads(qrltui("replay", "pole", "--recorded", "last", "--json", "--save", "e.npz"))
     assert (facts["step"], facts["return"], facts["sampled"]) == (4000, 40, True)
     (saved,) = load_episodes(tmp_path / "e.npz")
-    assert np.array_equal(saved.probabilities, facts["probabilities"])
+    assert np.array_equal(saved.outputs, facts["outputs"])
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "line"),
+    [
+        ("dqn", "values", "step 1: down, reward -0.01 (values: left 0.05, down 0.85,"),
+        ("pendulum", "actions", "step 1: torque 0.89, reward 1 (mean: torque 0.14)"),
+    ],
+)
+def test_replay_names_its_outputs(make_run, name, kind, line):
+    make_run(name)
+    assert line in qrltui("replay", name, "--recorded", "last")
+    assert json.loads(qrltui("replay", name, "--recorded", "last", "--json"))["output_kind"] == kind
+
+
+def test_show_and_list_know_the_learner(make_run):
+    make_run("a3c")
+    make_run("dqn")
+    output = qrltui("show", "dqn", "--view", "losses")
+    assert "DQN, replay of" in output and "Epsilon" in output and "Critic loss" not in output
+    assert [row["name"] for row in json.loads(qrltui("list", "--learner", "A3C", "--json"))] == [
+        "a3c"
+    ]
+    with pytest.raises(InputError, match="Use ppo, dqn"):
+        qrltui("list", "--learner", "sarsa")
+
+
+def test_the_learner_flag(runs):
+    assert "A3C, 8 workers" in qrltui("train", "--learner", "a3c", "--dry-run")
+    assert "2 to train" in qrltui(
+        "sweep", "--learner", "dqn", "--vary", "dqn.loss=huber,squared", "--dry-run"
+    )
+    assert "cartpole-qubit" not in qrltui("presets", "--learner", "dqn")
 
 
 def test_replay_is_animated_in_a_terminal(make_run):

@@ -17,6 +17,27 @@ async def test_tabs_show_every_pane_and_any_fills_the_screen(make_run, open_app)
         await user.sees("Policy and value", "rebuilt")
 
 
+@pytest.mark.parametrize(
+    ("name", "losses", "inside"),
+    [
+        ("dqn", "q_loss q_value epsilon", "latent policy"),
+        ("evolution", "best_fitness parent_fitness mean_fitness diversity", "latent policy"),
+        ("reinforce", "policy_loss ae_loss entropy", "reconstruction latent"),
+        ("a3c", "policy_loss ae_loss critic_loss entropy staleness", "reconstruction latent"),
+    ],
+)
+async def test_each_learner_has_its_own_panes(make_run, open_app, name, losses, inside):
+    async with open_app(make_run(name)) as user:
+        board = user.screen.board
+        await user.sees(f"· {name} ·")
+        assert board.order[-1] in ("epsilon", "diversity", "entropy")
+        await user.press("2")
+        assert board.order == losses.split()
+        assert all("4k" in board.panes[metric].plain for metric in board.order)
+        await user.press("3")
+        assert board.order == inside.split() and "nan" not in user.text
+
+
 async def test_axis_smoothing_and_seed(make_run, open_app):
     async with open_app(make_run("pole")) as user:
         curve = user.screen.board.panes["curve"]
@@ -77,4 +98,4 @@ async def test_a_damaged_file_is_named(make_run, open_app, name):
     (run.path / name).write_text("what\nis this\n")
     async with open_app(run, size=(200, 24)) as user:
         await user.sees(name, "damaged")
-        await user.press("3", "5", "c")
+        await user.press("2", "3", "5", "c")

@@ -1,6 +1,8 @@
 from dataclasses import replace
 from pathlib import Path
 
+import pytest
+
 from qrltui.store.recordings import load_episodes, save_episodes
 from qrltui.tui import replay
 
@@ -22,6 +24,23 @@ async def test_a_recording_plays_at_once_and_can_be_stepped(make_run, open_app):
         await user.sees("seed 1")
         await user.press("e", "down", "enter")
         await user.sees("seed 1 · recorded at step 1,000")
+
+
+@pytest.mark.parametrize(
+    ("name", "shown", "offered"),
+    [
+        ("dqn", ["Action values", "▸ down", "0.850", "epsilon-greedy"], "best actions"),
+        ("evolution", ["Action scores", "best actions"], "best actions"),
+        ("pendulum", ["○ mean", "torque -2 ─", "─ 2", "0.892"], "mean actions"),
+    ],
+)
+async def test_outputs_are_labelled_as_what_they_are(make_run, open_app, name, shown, offered):
+    make_run(name)
+    async with open_app() as user:
+        await user.press("p", "home")
+        await user.sees(*shown, without="%")
+        await user.press("e")
+        await user.sees(f"latest checkpoint  {offered}", without="likeliest")
 
 
 async def test_a_new_episode_is_asked_of_another_process(make_run, open_app, monkeypatch):

@@ -31,6 +31,16 @@ async def test_filter_and_sort(three_runs, open_app):
         assert len(names(user)) == 3
 
 
+async def test_the_learner_is_shown_and_can_be_filtered_by(make_run, open_app, runs):
+    make_run("pole")
+    runs.rename(make_run("dqn"), "lake")
+    async with open_app() as user:
+        await user.sees("Learner", "Backend", "dqn", "ppo")
+        await user.press("slash")
+        await user.type("dqn")
+        assert names(user) == ["lake"]
+
+
 async def test_rename_refuses_a_taken_name(three_runs, open_app, runs):
     async with open_app() as user:
         await user.press("m")
