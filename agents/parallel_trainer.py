@@ -51,8 +51,10 @@ class ParallelTrainer(HostTrainer):
             noise = exploration(self.blueprint, draws, chosen.rollout_steps, chosen.num_envs, None)
             return (copy, normalizer, model.prepare(weights).circuit), noise
 
-        def work(*arguments: Tree) -> Tree:
-            return self._learner.work(*arguments[:-2], Draws(*arguments[-2:], self._dtype))
+        def work(given: Tree, keys: Tensor, turn: Tensor) -> Tree:
+            copy, normalizer, steps, numbers = given
+            draws = Draws(keys, turn, self._dtype)
+            return self._learner.work(copy, normalizer, steps, numbers, draws)
 
         self._before_rollout, self._work = engine.compiled(before_rollout), engine.compiled(work)
         self._act = engine.compiled(lambda packed, seen: model.act(model.unpack(*packed), seen))
@@ -89,7 +91,7 @@ class ParallelTrainer(HostTrainer):
                     steps = self._envs[worker].collect(
                         partial(self._act, packed), np.asarray(noise)
                     )
-                    gradient, metrics = self._work(copy, normalizer, steps, numbers, keys, turn)
+                    gradient, metrics = self._work((copy, normalizer, steps, numbers), keys, turn)
                     with lock:
                         shared, metrics["staleness"] = self._push(shared, copy, gradient, numbers)
                         copies[worker] = shared.weights

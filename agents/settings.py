@@ -141,7 +141,12 @@ class CircuitSettings(Section):
         derived=True,
     )
     initial_scale: float = setting(
-        4.0, "Where the output scale starts; a factor on a last layer's weights.", gt=0, le=1000
+        4.0,
+        "Where the output scale starts, or a factor on a last layer's first weights. "
+        "Unset: 4, or 1 for continuous actions.",
+        derived=True,
+        gt=0,
+        le=1000,
     )
     initial_angles: Literal["normal", "uniform"] = setting(
         "normal", "The first angles are normal around 0, or uniform from 0 up."

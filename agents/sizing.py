@@ -32,7 +32,7 @@ def fit_to_task(settings: Settings, task: Task) -> Settings:
     """`settings` with every derived value of the agent filled in."""
     settings = _with_learner(settings, task)
     check_learner(settings, task)
-    settings = _with_autoencoder(_with_circuit(settings), task)
+    settings = _with_autoencoder(_with_circuit(settings, task), task)
     _check_width(settings)
     settings = _with_own_gates(settings)
     check_circuit(Blueprint(settings, task))
@@ -59,7 +59,7 @@ def _change(section: AnySection, **values: Any) -> AnySection:
 def _with_learner(settings: Settings, task: Task) -> Settings:
     learner, dqn = settings.learner, settings.dqn
     if settings.method.is_episodic and task.max_steps:
-        learner = _fill(learner, rollout_steps=task.max_steps)
+        learner = _fill(learner, rollout_steps=settings.method.time_limits * task.max_steps)
     if settings.uses("learner.parallel"):
         learner = _fill(learner, parallel=task.stepping == "host")
     if settings.uses("dqn.replay") and task.stepping != "table":
@@ -68,9 +68,11 @@ def _with_learner(settings: Settings, task: Task) -> Settings:
     return _change(settings, learner=learner, dqn=dqn)
 
 
-def _with_circuit(settings: Settings) -> Settings:
+def _with_circuit(settings: Settings, task: Task) -> Settings:
     ansatz = ANSATZES[settings.circuit.ansatz]
     circuit = _fill(settings.circuit, encoding=ansatz.encoding)
+    if task.is_continuous:
+        circuit = _fill(circuit, initial_scale=1.0)
     circuit = _fill(
         circuit,
         reupload=ansatz.reupload and circuit.encoding != "amplitude",

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from keras import ops
 
-from qrltui.envs.steppers import Stepper
+from qrltui.envs.steppers import PhysicsStepper, Stepper
 
 from . import engine, normalizer
 from .actions import make_actions
@@ -35,7 +35,7 @@ def cold_start(
         fitted = Normalizer(fitted.offset, fitted.scale / divisors)
     elif not blueprint.settings.env.normalize:
         pass
-    elif stepper and stepper.observations is None:
+    elif isinstance(stepper, PhysicsStepper):
         fitted = Normalizer(fitted.offset + stepper.centre, fitted.scale / stepper.spread)
     elif stepper:
         shared = normalizer.fit(task, stepper.observations.T[None])

@@ -43,6 +43,8 @@ from qrltui.text import counted
 SOLVING = ("cartpole-qubit", "cartpole-qumode", "maze-qubit", "maze-qumode")
 UNTUNED_SEED = 1000
 HOST_ENV = "Acrobot-v1"
+# Any keyword argument keeps a built-in environment on the host.
+ON_HOST = {"env.id": HOST_ENV, "env.kwargs.render_mode": "rgb_array"}
 GRID = "--vary learner.learning_rate=log:1e-3:1e-1:{0} --vary learner.clip=uniform:0.1:0.3:{0}"
 # A command, what makes its input large, and its small and large form.
 COMMANDS = [
@@ -252,7 +254,7 @@ def host(engine: str, repeats: int) -> None:
     print_header([f"`{HOST_ENV}`", "Steps/s"])
     report("Bare Gymnasium, random actions", [bare() for _ in range(5)])
     for seeds in (1, 8):
-        choices = combine(None, {"env.id": HOST_ENV, "run.seeds": seeds, "run.steps": 10**12})
+        choices = combine(None, ON_HOST | {"run.seeds": seeds, "run.steps": 10**12})
         trial = run_trial(choices, engine, "cpu", repeats=5, seconds=0.6)
         assert not trial.error, trial.error
         report(f"Training, {counted(seeds, 'seed')}", trial.samples)
@@ -294,7 +296,8 @@ def scaling(engine: str, repeats: int) -> None:
     report("cartpole-qubit", "run.steps", 200_000, whole_run(200_000), whole_run(2_000_000))
 
 
-PARTS = {part.__name__: part for part in (solving, commands, playing, python, host, scaling)}
+# `python` is last: once this process holds an engine, its children inherit that peak of memory.
+PARTS = {part.__name__: part for part in (solving, commands, playing, host, scaling, python)}
 
 
 def main() -> None:

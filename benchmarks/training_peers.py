@@ -63,6 +63,7 @@ UNLEARNING = {"learner.learning_rate": 1e-9}
 ACROBOT = UNLEARNING | {
     "env.id": "Acrobot-v1",
     "env.max_steps": 100,
+    "learner.rollout_steps": 100,
     "env.divide_by": [1.0],
     "circuit.readouts": "Z0Z1Z2Z3Z4Z5",
 }

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import gymnasium
 import numpy as np
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, ConfigDict
 
 from . import CUED_MAZE, MAZE
 from .actions import Bounds, action_bounds, action_names
@@ -39,11 +39,6 @@ class Task(BaseModel):
     best_return: float | None = None
     action_bounds: Bounds = ()
     """(low, high) for each dimension of a continuous action."""
-
-    @field_validator("stepping", mode="before")
-    @classmethod
-    def _read_older_runs(cls, stepping: Any) -> Any:
-        return "physics" if stepping == "cartpole" else stepping
 
     @property
     def is_continuous(self) -> bool:

@@ -1,6 +1,6 @@
 """An environment of your own. In the checkout, train it with
 
-qrltui train --env examples.own_environment:Boat-v0 --set circuit.initial_scale=1
+qrltui train --env examples.own_environment:Boat-v0 --steps 30k
 """
 
 from typing import Any

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from .action_rules import action_rule
 from .agents.settings import TRUE_NORM
 from .agents.startup import choose_engine, loaded_engine
 from .config import validate
@@ -96,7 +97,7 @@ class Agent:
             raise InputError(f"{episodes} is not allowed. Use 1 or more.", "episodes")
         result = self._at_true_cutoff(lambda playing: playing.evaluate(episodes, sample))
         about = {"name": self.run.name, "checkpoint": self.checkpoint, "episodes": episodes}
-        about["actions"] = "sampled" if sample else "likeliest"
+        about["actions"] = action_rule(self.plan.blueprint, sample)
         warning = self.run.status.warning
         if result["kept_norm"] is not None and result["kept_norm"] < TRUE_NORM:
             kept = f"kept only {result['kept_norm']:.3f} of the norm"

@@ -8,6 +8,7 @@ import math
 from dataclasses import dataclass, replace
 
 from .agents.circuits.fock_steps import split_into_steps
+from .agents.circuits.stages import sort_into_stages
 from .duration import update_seconds
 from .envs.errors import InputError
 from .machine import cores, free_gpu_memory
@@ -63,7 +64,7 @@ def _kernels(plan: Plan) -> int:
     if circuit and circuit.is_photonic:
         stages = len(split_into_steps(circuit))
     elif circuit:
-        stages = config.circuit.layers * math.ceil(circuit.wires / 4)
+        stages = len(sort_into_stages(circuit).input_index) * math.ceil(circuit.wires / 4)
     forward = _NETWORK_KERNELS + _KERNELS_PER_STAGE * stages
     acting = _NETWORK_KERNELS if plan.task.stepping == "table" else forward
     # A3C's workers make one batch.

@@ -52,7 +52,8 @@ class A3C(A2C):
             return ops.swapaxes(ops.reshape(leaf, (seeds, workers, *leaf.shape[1:])), 0, 1)
 
         def turn(shared: Learning, row: Tree) -> tuple[Learning, Tree]:
-            shared, staleness = self.push(shared, *row, numbers)
+            copy, gradient = row
+            shared, staleness = self.push(shared, copy, gradient, numbers)
             return shared, (shared.weights, staleness)
 
         copies, (gradients, metrics) = map_tree(by_worker, (self.acting_weights(learning), results))

@@ -36,10 +36,15 @@ class Method:
     defaults: dict[str, Any] = field(default_factory=dict)
     """Its own values for settings that are not given."""
     has_critic: bool = False
-    is_episodic: bool = False
-    """Each rollout starts new episodes, and only whole ones count."""
+    time_limits: int = 0
+    """If it learns from whole episodes: a rollout's usual length, in time limits."""
     members: str = ""
     """The setting that says how many sets of weights act side by side in each seed."""
+
+    @property
+    def is_episodic(self) -> bool:
+        """Whether each rollout starts new episodes, and only whole ones count."""
+        return self.time_limits > 0
 
     @property
     def has_gradient(self) -> bool:
@@ -68,11 +73,15 @@ METHODS = {
         (*_GRADIENT, "learner.minibatch", "dqn."),
         ("q_loss", "ae_loss", "q_value", "epsilon"),
         {
-            "learner.num_envs": 4,
+            "autoencoder.c_ae": 0.3,
             "learner.rollout_steps": 8,
             "learner.minibatch": 64,
+            "learner.learning_rate": 0.01,
+            "learner.output_rate": 5.0,
+            "learner.decay_steps": 2000.0,
             "learner.reward_scale": 0.1,
             "learner.max_grad_norm": 0.0,
+            "run.steps": 250_000,
         },
     ),
     "reinforce": Method(
@@ -81,8 +90,14 @@ METHODS = {
         "reinforce.Reinforce",
         (*(key for key in _POLICY if key != "learner.bootstrap_time_limit"), "learner.baseline"),
         _POLICY_METRICS,
-        {"learner.num_envs": 4, "learner.reward_scale": 0.1, "run.steps": 500_000},
-        is_episodic=True,
+        {
+            "learner.num_envs": 2,
+            "learner.learning_rate": 0.01,
+            "learner.decay_steps": 100_000.0,
+            "learner.reward_scale": 0.1,
+            "run.steps": 600_000,
+        },
+        time_limits=2,
     ),
     "a2c": Method(
         "A2C",
@@ -91,7 +106,10 @@ METHODS = {
         _ACTOR_CRITIC,
         _POLICY_METRICS,
         {
+            "critic.learning_rate": 0.003,
             "learner.rollout_steps": 16,
+            "learner.learning_rate": 0.003,
+            "learner.decay_steps": 20_000.0,
             "learner.gae_lambda": 1.0,
             "learner.normalize_advantages": False,
             "learner.reward_scale": 0.1,
@@ -108,7 +126,9 @@ METHODS = {
         {
             "learner.num_envs": 1,
             "learner.rollout_steps": 16,
-            "learner.learning_rate": 0.002,
+            "learner.learning_rate": 0.0015,
+            "learner.decay_steps": 50_000.0,
+            "critic.learning_rate": 0.002,
             "learner.gae_lambda": 1.0,
             "learner.normalize_advantages": False,
             "learner.reward_scale": 0.1,
@@ -124,7 +144,7 @@ METHODS = {
         ("evolution.",),
         ("best_fitness", "parent_fitness", "mean_fitness", "diversity"),
         {"learner.num_envs": 2, "run.steps": 2_000_000},
-        is_episodic=True,
+        time_limits=1,
         members="evolution.population",
     ),
 }

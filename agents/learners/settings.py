@@ -36,8 +36,8 @@ class LearnerSettings(Section):
     )
     rollout_steps: int = setting(
         64,
-        "Steps of each environment between updates. For REINFORCE and evolution at least the "
-        "time limit, which is their default.",
+        "Steps of each environment between updates. Unset: for evolution the time limit, and "
+        "for REINFORCE twice that.",
         derived=True,
         ge=1,
         le=65536,
@@ -84,8 +84,8 @@ class LearnerSettings(Section):
 
 class DQNSettings(Section):
     replay: int = setting(
-        50_000,
-        "Steps that the replay buffer holds, rounded up to whole rollouts. Unset: 50,000, or "
+        250_000,
+        "Steps that the replay buffer holds, rounded up to whole rollouts. Unset: 250,000, or "
         "fewer if observations are large.",
         derived=True,
         ge=1,
@@ -97,13 +97,13 @@ class DQNSettings(Section):
     )
     gradient_steps: int = setting(8, "Minibatches that are learned from each time.", ge=1, le=4096)
     target_steps: int = setting(
-        256,
+        512,
         "Steps between copies to the target network; 0 is no target network.",
         ge=0,
         le=10**9,
     )
     double: bool = setting(True, "The online network picks the action that the target one values.")
-    loss: Literal["squared", "huber", "absolute"] = setting("huber", "Of the value's error.")
+    loss: Literal["squared", "huber", "absolute"] = setting("squared", "Of the value's error.")
     schedule: Literal["linear", "step", "episode", "harmonic"] = setting(
         "linear",
         "How ε falls: in a line, by a factor at each step or episode, or divided by 1 + e/100 "

@@ -6,7 +6,6 @@ import typer
 
 from ..agent import Agent
 from ..agents.startup import claim_one_device
-from ..drawing.phrases import action_rule
 from ..store.runs import Runs
 from ..text import counted, format_return
 from .common import (
@@ -41,7 +40,6 @@ def evaluate(
     agent = Agent(Runs(runs_dir).find(run), "best" if best else "latest", engine, device, cutoff)
     claim_one_device(agent.plan.config.run.device)
     result = agent.evaluate(episodes, sample)
-    result["actions"] = action_rule(agent.plan.blueprint, sample)
     if json:
         print_json(result)
         return

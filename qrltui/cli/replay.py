@@ -45,9 +45,9 @@ def replay(
     runs_dir: RunsDir = None,
 ) -> None:
     """Watch an agent play one episode, with what it makes of each step."""
+    from ..action_rules import action_rule
     from ..drawing.agent_art import AgentArt
     from ..drawing.named_code import named_code
-    from ..drawing.phrases import action_rule
     from ..drawing.status import remarks
     from ..store.runs import Runs
     from ..text import counted, format_return

@@ -150,5 +150,6 @@ def circuit_summary(plan: Plan, width: int, kept_norm: float | None = None) -> T
         ("encoding", _ENCODING), "  ", ("trained", _TRAINED), "  ", ("fixed", _FIXED), "  "
     )
     key.append("readout", _READ).append("\n" + ", ".join(gates), "dim")
-    diagram = circuit_diagram(circuit, width, plan.task.action_names)
+    core, actions = plan.blueprint.policy_core, plan.task.action_names
+    diagram = circuit_diagram(circuit, width, actions if core and core.head != "linear" else ())
     return stacked(wrapped(Text(", ".join(facts)), width), diagram, Text(), wrapped(key, width))

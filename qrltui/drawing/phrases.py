@@ -69,17 +69,3 @@ def actions_phrase(task: Task) -> str:
     is_named = not task.action_names[0].lstrip("-").isdigit()
     is_few = task.num_actions <= 4
     return ", ".join(task.action_names) if is_named and is_few else f"1 of {task.num_actions}"
-
-
-def action_rules(blueprint: Blueprint) -> dict[bool, str]:
-    """What actions are called, by whether they are sampled. Not every agent can sample."""
-    kind = blueprint.output_kind
-    rules = {False: {"probabilities": "likeliest", "actions": "mean"}.get(kind, "best")}
-    if kind == "values":
-        return rules | {True: "epsilon-greedy"}
-    return rules | {True: "sampled"} if blueprint.settings.draws_actions else rules
-
-
-def action_rule(blueprint: Blueprint, sampled: bool) -> str:
-    rules = action_rules(blueprint)
-    return rules.get(sampled, rules[False])

@@ -61,7 +61,9 @@ def with_shape_of_pretrained(choices: Choices) -> Choices:
     if not path or not isinstance(path, str):
         return choices
     path = str(typed_path(path).absolute())
-    return _about(path)["shape"] | choices | {KEY: path}
+    # The file may be someone else's, and must not name a module to import.
+    shape = {key: value for key, value in _about(path)["shape"].items() if is_shape_setting(key)}
+    return shape | choices | {KEY: path}
 
 
 def check_pretrained_fits(blueprint: Blueprint) -> None:

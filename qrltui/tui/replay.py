@@ -11,12 +11,12 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
+from ..action_rules import action_rule, action_rules
 from ..drawing.agent_art import AgentArt
 from ..drawing.bars import bar
 from ..drawing.episode import decision, latent_trace, scene, tally
 from ..drawing.look import spread, wrapped
 from ..drawing.named_code import named_code
-from ..drawing.phrases import action_rule, action_rules
 from ..drawing.status import remarks
 from ..envs.canvas import centred, stacked
 from ..envs.errors import InputError

@@ -6,9 +6,9 @@ from typing import ClassVar
 from textual.binding import BindingType
 
 from .. import control
+from ..action_rules import action_rules
 from ..config import parse_value
 from ..drawing.named_code import named_code
-from ..drawing.phrases import action_rules
 from ..store.run import Run
 from ..store.status import Status
 from .consent import with_consent

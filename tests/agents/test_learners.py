@@ -189,7 +189,8 @@ def test_dqn_fits_the_bellman_target(loss, double):
         for seed in range(2):
             best = (online if double else target)[time, seed].argmax()
             later = 0.9 * target[time, seed, best] * (not steps.terminated[0, seed, 0])
-            taken = now[time, seed, steps.action[0, seed, 0]]
+            action = steps.action[0, seed, 0]
+            taken = now[time, seed, action]
             error = abs(2 * steps.reward[0, seed, 0] + later - taken)
             losses = {"squared": error**2, "absolute": error}
             losses["huber"] = error**2 / 2 if error < 1 else error - 0.5

@@ -19,6 +19,9 @@ SEEN = np.array([0.7, -1.3, -0.12, 0.9])
 DRESSED = "learner.type=a3c autoencoder.type=linear autoencoder.latent=8 circuit.ansatz=atan "
 DRESSED += "circuit.layers=2 circuit.readout_map=tanh circuit.head=linear "
 DRESSED_CONTROL = f"{DRESSED} circuit.backend=classical circuit.hidden=8 critic.hidden=8,8"
+AMPLITUDES = "learner.type=evolution env.normalize=false autoencoder.type=none circuit.layers=4 "
+AMPLITUDES += "circuit.ansatz=chain circuit.encoding=amplitude circuit.head=bias "
+AMPLITUDES += "circuit.output_scale=false"
 MPS = "env.id=MiniGrid-Empty-5x5-v0 autoencoder.type=mps autoencoder.latent=8"
 
 
@@ -78,7 +81,7 @@ RING = [*CHAIN, (3, 0)]
         ("paper/kolle-pure-q2q", "", 24, 24),
         ("paper/kolle-hybrid-a2q", "", 37, 29),
         ("paper/kolle-hybrid-q2c", "", 34, 31),
-        ("cartpole-evolution", "circuit.layers=4", 26, 0),
+        (None, AMPLITUDES, 26, 0),
     ],
 )
 def test_parameter_counts_are_the_published_ones(preset, assignments, policy, critic):
@@ -173,7 +176,7 @@ def test_a_dressed_circuit():
 
 @pytest.mark.parametrize(("seen", "state"), [(SEEN, SEEN), (0 * SEEN, np.eye(4)[0])])
 def test_amplitudes_are_normalised_and_zero_is_the_first_state(seen, state):
-    plan = planned("cartpole-evolution", "env.normalize=false")
+    plan = planned(None, AMPLITUDES)
     named, decision, _ = run(plan, seen)
 
     def gates():

@@ -65,8 +65,7 @@ def test_only_unchanged_physics_is_compiled(kwargs, stepping):
 def test_tasks_survive_json():
     pendulum, cartpole = (resolve_env(EnvSettings(id=one))[1] for one in ("Pendulum", "CartPole"))
     assert Task.model_validate_json(pendulum.model_dump_json()) == pendulum
-    older = cartpole.model_dump_json().replace('"physics"', '"cartpole"')
-    assert Task.model_validate_json(older) == cartpole
+    assert Task.model_validate_json(cartpole.model_dump_json()) == cartpole
 
 
 def test_divide_by_takes_one_positive_number_or_one_for_each_value():

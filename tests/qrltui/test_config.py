@@ -107,7 +107,7 @@ def test_the_equivalent_command_line(resolved):
         ("--set circuit.layers", "KEY=VALUE"),
         ("--env CartPol-v1", "Did you mean 'CartPole-v1'"),
         ("--env nowhere:Env-v0", "No module named 'nowhere'"),
-        ("--env Pendulum-v1", "discrete actions"),
+        ("--env Pendulum-v1 --learner dqn", "are continuous"),
         ("--layers 0", "circuit.layers: 0 is not allowed. Use a whole number ≥ 1"),
         ("--layers 2.5", "circuit.layers: 2.5"),
         ("--layers true", "circuit.layers: True"),

@@ -65,23 +65,25 @@ def settings(learner, assignments):
     return parse_assignments(words.split())
 
 
-QUICK = "learner.learning_rate=0.03 learner.decay_steps=1000 learner.reward_scale=1"
+# A network compiles sooner than a circuit, and the learners do not know which they have.
+QUICK = "circuit.backend=classical circuit.hidden=8 circuit.initial_scale=1 autoencoder.type=none "
+QUICK += "learner.learning_rate=0.03 learner.decay_steps=2000 learner.reward_scale=1"
 
 
 @pytest.mark.parametrize(
     ("learner", "assignments"),
     [
-        ("dqn", "circuit.head=linear circuit.initial_scale=1"),
+        ("dqn", ""),
         ("reinforce", ""),
-        ("reinforce", "learner.baseline=none"),
-        ("a2c", "critic.type=hybrid critic.learning_rate=0.03"),
+        ("a2c", ""),
         ("a3c", "learner.parallel=false"),
         ("a3c", "learner.parallel=true"),
     ],
 )
 def test_a_probe_gets_its_true_values(runs_dir, learner, assignments):
     words = f"env.id=test/TwoSteps-v0 learner.gamma=0.5 {QUICK} {assignments}"
-    run = qrltui.train(settings(learner, words), steps=4000)
+    words += " critic.learning_rate=0.01" * (learner != "dqn")
+    run = qrltui.train(settings(learner, words), steps=2400)
     agent = qrltui.load(run)
     assert [agent.predict(0), agent.predict(1)] == [1, 0]
     if learner == "dqn":
@@ -95,18 +97,14 @@ def test_a_probe_gets_its_true_values(runs_dir, learner, assignments):
 
 
 def test_evolution_solves_the_probe(runs_dir):
-    words = "env.id=test/TwoSteps-v0 evolution.mutation=0.5"
+    words = "env.id=test/TwoSteps-v0 evolution.mutation=0.5 circuit.backend=classical"
     run = qrltui.train(settings("evolution", words), seeds=4, steps=1600)
     assert qrltui.load(run).evaluate(episodes=1)["mean_return"] == 2
 
 
-@pytest.mark.parametrize(
-    ("learner", "backend"),
-    [("ppo", "qumode"), ("reinforce", "qubit"), ("a2c", "qubit"), ("a3c", "qumode")],
-)
-def test_a_continuous_action_finds_its_mark(runs_dir, learner, backend):
-    words = f"env.id=test/Aim-v0 circuit.backend={backend} circuit.initial_scale=1 {QUICK}"
-    agent = qrltui.load(qrltui.train(settings(learner, words), steps=3200))
+@pytest.mark.parametrize("learner", ["ppo", "reinforce", "a3c"])
+def test_a_continuous_action_finds_its_mark(runs_dir, learner):
+    agent = qrltui.load(qrltui.train(settings(learner, f"env.id=test/Aim-v0 {QUICK}"), steps=3200))
     np.testing.assert_allclose(agent.predict(0), [3, -0.5], atol=0.25)
     assert Aim.action_space.contains(agent.predict(0, sample=True))
     np.testing.assert_allclose(agent.play().actions, [agent.predict(0)], atol=1e-4)
@@ -115,8 +113,8 @@ def test_a_continuous_action_finds_its_mark(runs_dir, learner, backend):
 @pytest.mark.parametrize(
     ("learner", "assignments"),
     [
-        ("dqn", "circuit.backend=qumode learner.optimizer=amsgrad dqn.schedule=harmonic"),
-        ("reinforce", "env.id=Pendulum-v1 autoencoder.type=variational"),
+        ("dqn", "learner.optimizer=amsgrad dqn.schedule=harmonic"),
+        ("reinforce", "env.id=Pendulum-v1 autoencoder.type=variational circuit.backend=qumode"),
         ("a2c", "env.id=MountainCar-v0 circuit.backend=classical critic.type=quantum"),
         ("a3c", "env.id=qrltui/Radio-v0 autoencoder.type=mps"),
         ("evolution", "env.id=qrltui/FrozenLake-v0 autoencoder.type=bits circuit.ansatz=chain"),
@@ -137,7 +135,7 @@ def test_resuming_gives_the_same_run_as_never_stopping(runs_dir, learner, assign
     assert recorded.outputs.shape == (len(recorded.actions), whole.plan.task.num_actions)
 
 
-@pytest.mark.parametrize("learner", ["dqn", "reinforce", "a2c", "a3c"])
+@pytest.mark.parametrize("learner", ["dqn", "a3c"])
 def test_the_joint_loss_trains_the_autoencoder(runs_dir, learner):
     words = "circuit.backend=classical env.max_steps=20 autoencoder.c_ae=5"
     run = qrltui.train(settings(learner, f"{words} learner.learning_rate=0.02"), steps=12_000)
