@@ -82,8 +82,8 @@ QUICK += "learner.learning_rate=0.03 learner.decay_steps=2000 learner.reward_sca
 )
 def test_a_probe_gets_its_true_values(runs_dir, learner, assignments):
     words = f"env.id=test/TwoSteps-v0 learner.gamma=0.5 {QUICK} {assignments}"
-    words += " critic.learning_rate=0.01" * (learner != "dqn")
-    run = qrltui.train(settings(learner, words), steps=2400)
+    words += " critic.learning_rate=0.005 critic.hidden=8" * (learner != "dqn")
+    run = qrltui.train(settings(learner, words), steps=3200)
     agent = qrltui.load(run)
     assert [agent.predict(0), agent.predict(1)] == [1, 0]
     if learner == "dqn":
