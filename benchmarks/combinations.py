@@ -8,9 +8,9 @@ Each must report finite metrics and change the agent. A refusal is listed with i
 import argparse
 import sys
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import product
+from multiprocessing import get_context
 
 import numpy as np
 
@@ -76,9 +76,9 @@ def main() -> int:
     options = parser.parse_args()
     every, counts = list(product(*(SETTINGS[key].options for key in MENUS))), Counter()
     # An engine keeps all that it has compiled, so the processes are renewed.
-    with ProcessPoolExecutor(options.workers, max_tasks_per_child=24) as pool:
+    with get_context("spawn").Pool(options.workers, maxtasksperchild=24) as pool:
         for picks, result in zip(
-            every, pool.map(partial(outcome, options.engine), every), strict=True
+            every, pool.imap(partial(outcome, options.engine), every), strict=True
         ):
             print(*picks, result, flush=True)
             counts[result.partition(":")[0]] += 1
