@@ -31,8 +31,8 @@ def train(
 ) -> Run:
     """Train an agent, in this process unless `detach`, and return its run.
 
-    `flags` are those of `qrltui train`: env, backend, ae, latent, layers, c_ae, seeds, seed, steps,
-    engine, device. `settings` is its `--set`, by dotted key or nested.
+    `flags` are those of `qrltui train`: env, learner, backend, ae, latent, layers, c_ae, seeds,
+    seed, steps, engine, device. `settings` is its `--set`, by dotted key or nested.
 
     Raises InputError before anything is written, and TrainingError if training fails. Ctrl+C saves
     the run before it raises KeyboardInterrupt.

@@ -147,8 +147,10 @@ def apply_overrides(base: Choices, overrides: Choices) -> Choices:
             for key, value in base.items()
             if key == "autoencoder.latent_activation" or not key.startswith(_SPECIFIC_TO_ENV)
         }
-        if base.get("autoencoder.type") in ("dense", "conv"):
+        if base.get("autoencoder.type") in ("dense", "conv", "bits"):
             del base["autoencoder.type"]
+        if base.get("circuit.input_map") == "range":
+            del base["circuit.input_map"]
         if validate({"learner.type": learner_of(base)}).method.is_episodic:
             base.pop("learner.rollout_steps", None)
     if overrides.get("autoencoder.pretrained"):
