@@ -38,7 +38,7 @@ def footprint(
         # On a GPU a pass costs about the same whatever its size.
         rows = min(rows, task.num_states) if on_gpu else TABLE_ROWS
     while True:
-        total = _total_bytes(blueprint, seeds, cutoff, np.dtype(dtype).itemsize, rows)
+        total = _total_bytes(blueprint, seeds, cutoff, np.dtype(dtype).itemsize, rows, on_gpu)
         if total <= limit or rows == 1:
             return Footprint(rows, total)
         rows = (rows + 1) // 2
@@ -51,7 +51,9 @@ def replay_shape(blueprint: Blueprint) -> tuple[int, int]:
     return steps, 2 * blueprint.stored_size + 3
 
 
-def _total_bytes(blueprint: Blueprint, seeds: int, cutoff: int, itemsize: int, rows: int) -> int:
+def _total_bytes(
+    blueprint: Blueprint, seeds: int, cutoff: int, itemsize: int, rows: int, on_gpu: bool
+) -> int:
     settings, task = blueprint.settings, blueprint.task
     # Weights, gradients and the optimiser's moments, old and new.
     weights = 10 * sum(blueprint.parameters.values())
@@ -68,5 +70,6 @@ def _total_bytes(blueprint: Blueprint, seeds: int, cutoff: int, itemsize: int, r
     total = ENGINE_BYTES + itemsize * (seeds * each_seed + table)
     if circuit := blueprint.circuit:
         cores = bool(blueprint.policy_core) + bool(blueprint.critic_core)
-        total += gradient_bytes(circuit, cutoff, rows, cores * seeds * settings.members, itemsize)
+        circuits = cores * seeds * settings.members
+        total += gradient_bytes(circuit, cutoff, rows, circuits, itemsize, on_gpu)
     return total

@@ -42,9 +42,9 @@ class Decision(NamedTuple):
 
 
 class Model:
-    def __init__(self, blueprint: Blueprint, dtype: str, cutoff: int) -> None:
+    def __init__(self, blueprint: Blueprint, dtype: str, cutoff: int, on_gpu: bool = False) -> None:
         self.blueprint, self.dtype, self.cutoff = blueprint, dtype, cutoff
-        self._settings = blueprint.settings
+        self._settings, self._on_gpu = blueprint.settings, on_gpu
         self.is_variational = any(c.settings.type == "variational" for c in blueprint.coders)
 
     @cached_property
@@ -53,7 +53,7 @@ class Model:
         if circuit is None:
             return None
         if circuit.is_photonic:
-            return FockSimulator(circuit, self.cutoff, self.dtype)
+            return FockSimulator(circuit, self.cutoff, self.dtype, self._on_gpu)
         return StateVectorSimulator(circuit, self.dtype)
 
     def unpack(self, flat: Tensor, normalizer: Normalizer, circuit: Tree = ()) -> Weights:

@@ -5,6 +5,10 @@ import sys
 
 from .compile_cache import use_cache
 
+# Otherwise XLA picks a GPU's kernels by timing them, which takes most of a minute, and may give
+# a resumed run other rounding.
+_GPU_FLAGS = "--xla_gpu_deterministic_ops=true --xla_gpu_enable_triton_gemm=false"
+
 
 def loaded_engine() -> str | None:
     """The engine that this process is bound to, if it has loaded one."""
@@ -25,6 +29,9 @@ def choose_engine(name: str) -> None:
     # GPU servers are shared: take memory on demand unless the user chose otherwise.
     os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    # Of two equal flags the later wins, so the user's own still do.
+    if _GPU_FLAGS not in (flags := os.environ.get("XLA_FLAGS", "")):
+        os.environ["XLA_FLAGS"] = f"{_GPU_FLAGS} {flags}".strip()
 
 
 def claim_one_device(device: str) -> None:

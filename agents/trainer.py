@@ -15,6 +15,7 @@ from .batches import make_batches
 from .blueprint import Blueprint
 from .engine import Tensor, Tree, map_tree
 from .learners.learner import Learning, Metrics, Numbers, learner_class
+from .lookahead import Lookahead
 from .members import repeated, to_members, to_seeds
 from .model import Decision, Model, Weights
 from .normalizer import Normalizer
@@ -77,11 +78,23 @@ class Trainer:
         memory = learner_class(blueprint).first_memory(blueprint, start.weights, seeds)
         learning = Learning(start.weights, Optimizer.start(start.weights), memory)
         boost = np.ones((len(seeds), 1), dtype)
+        self._lookahead: Lookahead | None = None
         self.state = State(keys, zeros, zeros, learning, start.normalizer, boost, self._begin(keys))
 
-    def build(self, cutoff: int, rows: int, cores: int = 1, on_gpu: bool = False) -> None:
-        """Compile for this Fock cutoff and these rows in one pass. The state stays as it is."""
-        self.model = Model(self.blueprint, self._dtype, cutoff)
+    def build(
+        self,
+        cutoff: int,
+        rows: int,
+        cores: int = 1,
+        on_gpu: bool = False,
+        traced: int | None = None,
+    ) -> None:
+        """Compile for this Fock cutoff and these rows in one pass. The state stays as it is.
+
+        Copying from a GPU is slow, so there a report's trace holds only the first `traced` seeds.
+        """
+        self._traced = traced if on_gpu else None
+        self.model = Model(self.blueprint, self._dtype, cutoff, on_gpu)
         self.batches = make_batches(rows, self._stepper.observations if self._stepper else None)
         self._learner = learner_class(self.blueprint)(self.model, self.batches)
         seeds, self._cores, self._on_gpu = len(self.state.seeds), cores, on_gpu
@@ -100,8 +113,8 @@ class Trainer:
         """
         state, reports = self._run(updates)
         made, norms, leak = len(reports.returns), reports.metrics["kept_norm"], None
-        counts = np.asarray(self.state.episodes) + (reports.lengths > 0).sum((1, 3)).cumsum(0)
-        reached = np.flatnonzero(counts.min(axis=1) >= (episode_goal or np.inf))
+        fewest = reports.metrics["episodes"].min(axis=1)
+        reached = np.flatnonzero(fewest >= (episode_goal or np.inf))
         kept = int(reached[0]) + 1 if len(reached) else made
         leaks = np.flatnonzero((norms[:kept] < TRUE_NORM).any(axis=1))
         if self._guards_norm and len(leaks):
@@ -149,7 +162,9 @@ class Trainer:
         )
 
     def close(self) -> None:
-        """Release the environments."""
+        """Release the environments and threads."""
+        if self._lookahead:
+            self._lookahead.close()
 
     def _begin(self, keys: np.ndarray) -> Tree:
         def first_episodes(keys: Tensor) -> Episodes:
@@ -168,14 +183,22 @@ class Trainer:
     def _compile(self) -> None:
         self._step = engine.compiled(lambda *arguments: self._updates(*arguments))
         self._step(*shard((self.state, self._numbers), self._shares[0]), np.array(0, np.int32))
+        if self._on_gpu:
+            self.close()
+            self._lookahead = Lookahead(
+                lambda state, count: self._step(state, self._numbers, np.array(count, np.int32))
+            )
 
     def _run(self, updates: int) -> tuple[State, Report]:
         """The state after `updates` more updates, at most `capacity`, and their reports."""
         count = np.array(min(updates, self.capacity), np.int32)
-        inputs = (self.state, self._numbers)
-        results = side_by_side(
-            lambda own: self._step(*own, count), inputs, self._shares, self._cores
-        )
+        if self._lookahead:
+            results = [self._lookahead(self.state, int(count))]
+        else:
+            inputs = (self.state, self._numbers)
+            results = side_by_side(
+                lambda own: self._step(*own, count), inputs, self._shares, self._cores
+            )
         states, reports = zip(*results, strict=True)
         made = [map_tree(lambda stack: np.asarray(stack)[:count], own) for own in reports]
         seeds = len(self.state.seeds)
@@ -261,7 +284,8 @@ class Trainer:
             episodes=state.episodes + ops.cast(ops.sum(ended, axis=(0, 2)), "int32"),
             norm_boost=boost,
         )
-        trace = map_tree(lambda leaf: leaf[..., 0], trajectory)
+        metrics["episodes"] = after.episodes
+        trace = map_tree(lambda leaf: leaf[:, : self._traced, ..., 0], trajectory)
         lengths = trajectory.episode_length * ended
         return after, Report(metrics, trajectory.episode_return, lengths, trace)
 

@@ -15,8 +15,8 @@ from .machine import cores, free_gpu_memory
 from .plan import Plan
 from .text import counted, format_bytes
 
-# Typical of CUDA, and not measured on our steps.
-_SECONDS_PER_KERNEL = 5e-6
+# Fitted to the presets on an H100.
+_SECONDS_PER_KERNEL = 1e-6
 _NETWORK_KERNELS, _KERNELS_PER_STAGE, _PASSES_PER_GRADIENT = 30, 6, 4
 
 

@@ -36,7 +36,8 @@ class Playing:
         self._device, plan = placement.device, placement.plan
         self._rows = plan.footprint(cutoff).rows
         stepper = make_stepper(config.env, plan.task, dtype)
-        self._player = Player(Model(plan.blueprint, dtype, cutoff), stepper, self._rows)
+        model = Model(plan.blueprint, dtype, cutoff, self._device == "gpu")
+        self._player = Player(model, stepper, self._rows)
         agent = Start(plan.blueprint.flatten_weights(weights), Normalizer(**normalizer))
         self._agent = map_tree(lambda leaf: leaf.astype(dtype), agent)
 

@@ -22,13 +22,16 @@ def state_size(circuit: Circuit, cutoff: int) -> int:
     return int(2**circuit.wires)
 
 
-def gradient_bytes(circuit: Circuit, cutoff: int, batch: int, seeds: int, itemsize: int) -> int:
+def gradient_bytes(
+    circuit: Circuit, cutoff: int, batch: int, seeds: int, itemsize: int, on_gpu: bool = False
+) -> int:
     """An estimate of the peak memory that compiling and running one value and gradient adds.
 
     Compiling copies the constant tables many times; their factors are fitted to TensorFlow.
     """
     if circuit.is_photonic:
-        return COMPILER_BYTES + _fock_bytes(circuit, cutoff, batch, seeds, itemsize)
+        width = strip_width(circuit.wires, cutoff, on_gpu)
+        return COMPILER_BYTES + _fock_bytes(circuit, cutoff, width, batch, seeds, itemsize)
     return COMPILER_BYTES + _qubit_bytes(circuit, batch, seeds, itemsize)
 
 
@@ -42,8 +45,10 @@ def _qubit_bytes(circuit: Circuit, batch: int, seeds: int, itemsize: int) -> int
     return tables + states * rows * batch * seeds * itemsize
 
 
-def _fock_bytes(circuit: Circuit, cutoff: int, batch: int, seeds: int, itemsize: int) -> int:
-    steps, width = split_into_steps(circuit), strip_width(circuit.wires, cutoff)
+def _fock_bytes(
+    circuit: Circuit, cutoff: int, width: int, batch: int, seeds: int, itemsize: int
+) -> int:
+    steps = split_into_steps(circuit)
     # Partly filled strips add up to about a third of a tile for each block size.
     tiles = state_size(circuit, cutoff) // (cutoff * width) + (cutoff // 3 if width > 1 else 1)
     slots, entries = 2 * tiles * cutoff * width, tiles * cutoff**2

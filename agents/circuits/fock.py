@@ -15,18 +15,19 @@ from .fock_readout import Readout
 from .fock_steps import split_into_steps
 from .fock_sweep import Sweep
 from .rows import check_inputs, real_form
-from .tiling import fock_basis, tile
+from .tiling import fock_basis, strip_width, tile
 
 
 class FockSimulator:
     """Runs S sets of weights on B inputs each, with fewer than `cutoff` photons in all."""
 
-    def __init__(self, circuit: Circuit, cutoff: int, dtype: str) -> None:
+    def __init__(self, circuit: Circuit, cutoff: int, dtype: str, on_gpu: bool = False) -> None:
         engine.allow_dtype(dtype)
         self.cutoff, self.dtype = cutoff, dtype
         self._num_inputs = circuit.num_inputs
         steps = split_into_steps(circuit)
-        tiling, basis = tile(circuit.wires, cutoff), fock_basis(circuit.wires, cutoff)
+        tiling = tile(circuit.wires, cutoff, strip_width(circuit.wires, cutoff, on_gpu))
+        basis = fock_basis(circuit.wires, cutoff)
         self._sweep = Sweep(steps, tiling, basis, dtype)
         self._readout = Readout(basis, self._sweep.final_slots, tiling.slots, dtype)
 

@@ -63,17 +63,17 @@ class Tiling:
         return np.stack([real, real + self.cutoff * self.width], axis=1)
 
 
-def strip_width(modes: int, cutoff: int) -> int:
-    """Wider strips mean fewer, larger matrix products, but more padding."""
+def strip_width(modes: int, cutoff: int, on_gpu: bool) -> int:
+    """Wider strips mean more padding, and fewer, larger matrix products: too few to fill a GPU."""
     if modes <= 2:
         return 1
-    return max(1, 3 * (math.isqrt(math.comb(modes + cutoff - 1, modes)) // cutoff))
+    square = math.isqrt(math.comb(modes + cutoff - 1, modes)) // cutoff
+    return max(1, square if on_gpu else 3 * square)
 
 
-def tile(modes: int, cutoff: int) -> Tiling:
+def tile(modes: int, cutoff: int, width: int) -> Tiling:
     """Pack the strips into tiles, each into the first that has room."""
     counts = {size: _count_states(modes - 1, cutoff - size) for size in range(cutoff, 0, -1)}
-    width = strip_width(modes, cutoff)
     filled: list[int] = []
     strips = []
     for size, count in counts.items():

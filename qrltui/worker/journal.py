@@ -73,9 +73,10 @@ class Journal:
             return began + seconds * (steps - first) / (status.steps - first)
 
         # A seed's steps count through its environments at each moment in turn.
-        by_step = lengths.transpose(0, 1, 3, 2).reshape(-1, len(self.seeds))
-        offsets, rows = np.nonzero(by_step)
-        ended = returns.transpose(0, 1, 3, 2).reshape(by_step.shape)[offsets, rows]
+        returns, lengths = returns.swapaxes(2, 3), lengths.swapaxes(2, 3)
+        endings = np.flatnonzero(lengths > 0)
+        offsets, rows = np.divmod(endings, len(self.seeds))
+        ended = returns.flat[endings]
         steps = first + offsets + 1
         self._episodes.append(
             {
@@ -83,7 +84,7 @@ class Journal:
                 "episode": self._scores.add(rows, ended, status.steps),
                 "step": steps,
                 "return": ended,
-                "length": by_step[offsets, rows],
+                "length": lengths.flat[endings],
                 "seconds": clock(steps),
             }
         )
