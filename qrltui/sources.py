@@ -44,7 +44,6 @@ _SPECIFIC_TO_ENV = (
     "env.",
     "autoencoder.latent",
     "autoencoder.parts.",
-    "autoencoder.pretrained",
     "circuit.hidden",
     "circuit.filters",
     "circuit.readouts",
