@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,8 @@ from qrltui.agents.startup import choose_engine
 
 # Keras binds one engine to a process: KERAS_BACKEND=jax runs the same tests on JAX.
 choose_engine(os.environ.get("KERAS_BACKEND", "tensorflow"))
+# A shell's background job ignores Ctrl+C, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -20,6 +20,7 @@ from ..machine import cores
 from ..placement import Placement, place
 from ..pretrained import pretrained_start
 from ..store.files import Arrays
+from ..store.recordings import RECORDED_SEEDS
 from .jobs import Group, Regroup
 from .journal import Journal
 from .recorder import Recorder
@@ -137,7 +138,8 @@ class Session:
         is_photonic = self._plan.blueprint.is_photonic
         self._group.announce("compiling", f"At cutoff {self._cutoff}." if is_photonic else "")
         rows = self._plan.footprint(self._cutoff, self._seeds).rows
-        self._trainer.build(self._cutoff, rows, cores(), self._on_gpu)
+        traced = self._seeds - self._config.run.seeds + RECORDED_SEEDS
+        self._trainer.build(self._cutoff, rows, cores(), self._on_gpu, traced)
         self._player = Player(self._trainer.model, self._stepper, rows)
         for journal in self._group.live:
             journal.status.cutoff = self._cutoff if is_photonic else None
@@ -156,12 +158,18 @@ class Session:
         rate = self._timed_updates / (now - self._timer)
         state = self._trainer.arrays()
         is_finite = np.isfinite(np.asarray(self._trainer.state.learning.weights)).all(axis=1)
+        # A gradient that overflows is clipped to nothing, and so leaves the weights finite.
+        for name in self._config.metrics:
+            if name.endswith("_loss"):
+                is_finite &= np.isfinite(reports.metrics[name]).all(axis=0)
         for journal in self._group.live:
             rows = self._rows[journal]
             if not is_finite[rows].all():
                 seed = journal.seeds[np.argmin(is_finite[rows])]
                 remedy = "Train again with lower learning rates or learner.reward_scale."
-                journal.end("failed", f"The weights of seed {seed} are no longer finite. {remedy}")
+                journal.end(
+                    "failed", f"Seed {seed}'s loss or weights are no longer finite. {remedy}"
+                )
                 continue
             metrics = {name: values[:, rows] for name, values in reports.metrics.items()}
             journal.record(

@@ -160,7 +160,7 @@ def test_the_form_has_only_what_the_learner_uses_and_the_problem(runs):
     assert {"learner.clip", "critic.type"} <= keys_of(draft) and "dqn.loss" not in keys_of(draft)
     draft.set("learner.type", "evolution")
     assert not keys_of(draft) & {"learner.clip", "critic.type", "autoencoder.c_ae"}
-    Path("odd.toml").write_text("dqn.loss = 'squared'")
+    Path("odd.toml").write_text("dqn.loss = 'huber'")
     draft.start_from("odd.toml")
     assert {key for key in keys_of(draft) if key.startswith("dqn.")} == {"dqn.loss"}
 
