@@ -25,7 +25,8 @@ from .jobs import Group, Regroup
 from .journal import Journal
 from .recorder import Recorder
 
-_SECONDS_PER_CALL = 0.4
+# Each return to Python has a cost for every seed, so large ensembles come back less often.
+_SECONDS_PER_CALL, _SECONDS_PER_SEED, _LONGEST_CALL = 0.4, 0.002, 2.0
 _SECONDS_PER_STATUS = 0.2
 _SECONDS_PER_SAVE = 2.0
 # A short run still comes back this often, for its best checkpoint and its recordings.
@@ -82,13 +83,14 @@ class Session:
         self._clock = time.monotonic()
         updates, next_status, next_save = 1, 0.0, self._clock + _SECONDS_PER_SAVE / 2
         most = min(self._trainer.capacity, max(self._plan.total_updates // _FEWEST_CALLS, 1))
+        seconds = min(max(_SECONDS_PER_SEED * self._seeds, _SECONDS_PER_CALL), _LONGEST_CALL)
         while self._group.live and not self._is_complete():
             began = time.monotonic()
             remaining = self._plan.total_updates - self._update
             goal = self._config.run.episodes
             reports, leak = self._trainer.advance(min(updates, remaining), goal)
             if made := len(reports.returns):
-                affordable = made * _SECONDS_PER_CALL / (time.monotonic() - began)
+                affordable = made * seconds / (time.monotonic() - began)
                 updates = int(min(max(affordable, 1), most))
                 self._record(reports)
             self._end(
