@@ -60,7 +60,7 @@ class Model:
         """From (seeds, weights). Enough for the autoencoder."""
         shapes = self.blueprint.weight_shapes
         ends = np.cumsum([math.prod(shape) for shape in shapes.values()])[:-1].tolist()
-        pieces = zip(shapes.items(), ops.split(flat, ends, axis=1), strict=True)
+        pieces = zip(shapes.items(), ops.split(flat, ends, axis=1) if ends else [flat], strict=True)
         named = {name: ops.reshape(piece, (-1, *shape)) for (name, shape), piece in pieces}
         return Weights(named, normalizer, circuit)
 

@@ -188,3 +188,10 @@ def test_a_run_keeps_the_gates_of_an_own_circuit_and_needs_no_code(runs_dir, tmp
     assert not run.config.circuit.custom
     assert make_plan(essential_choices(run.config)).blueprint.circuit == run.plan.blueprint.circuit
     assert qrltui.resume(run, steps=128).status.steps == 128
+
+
+def test_an_agent_whose_only_weights_are_the_circuits_learns(runs_dir):
+    chosen = {"dqn.learning_starts": 32, "circuit.layers": 1}
+    run = qrltui.train("paper/lockwood-cartpole", settings=chosen, seeds=1, steps=200)
+    (weights,) = under("weights", load_arrays(run.checkpoint_path())).values()
+    assert run.config.circuit.initial_spread == 0 and weights.any()
