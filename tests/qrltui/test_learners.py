@@ -9,10 +9,7 @@ import numpy as np
 import pytest
 
 import qrltui
-from qrltui.agents.start import cold_start
-from qrltui.agents.trainer import Trainer
 from qrltui.config import parse_assignments
-from qrltui.envs.steppers import make_stepper
 from qrltui.plan import essential_choices, make_plan
 from qrltui.sources import combine
 from qrltui.store.files import load_arrays, under
@@ -116,32 +113,15 @@ def test_a_continuous_action_finds_its_mark(runs_dir, learner):
 @pytest.mark.parametrize(
     ("learner", "assignments"),
     [
+        ("dqn", "learner.optimizer=amsgrad dqn.schedule=harmonic"),
         ("reinforce", "env.id=Pendulum-v1 autoencoder.type=variational circuit.backend=qumode"),
         ("a2c", "env.id=MountainCar-v0 circuit.backend=classical critic.type=quantum"),
         ("a3c", "env.id=qrltui/Radio-v0 autoencoder.type=mps"),
         ("evolution", "env.id=qrltui/FrozenLake-v0 autoencoder.type=bits circuit.ansatz=chain"),
     ],
 )
-def test_a_checkpoint_holds_all_that_a_learner_needs_to_go_on(learner, assignments):
-    plan = make_plan(settings(learner, f"env.max_steps=10 {assignments}"))
-    config, seeds = plan.config, [0, 1]
-    stepper = make_stepper(config.env, plan.task, "float32")
-    start = cold_start(plan.blueprint, stepper, seeds, "float32")
-    numbers = {key: [value] * 2 for key, value in config.per_seed_numbers().items()}
-    trainer = Trainer(plan.blueprint, stepper, seeds, numbers, start, "float32")
-    trainer.build(config.circuit.cutoff + 4, plan.footprint().rows)
-    trainer.advance(4)
-    halfway = trainer.arrays()
-    report, whole = trainer.advance(4)[0], trainer.arrays()
-    assert whole["training/update"].tolist() == [8, 8]
-    assert all(np.isfinite(values).all() for values in report.metrics.values())
-    trainer.restore(halfway)
-    np.testing.assert_equal(trainer.advance(4)[0].metrics, report.metrics)
-    np.testing.assert_equal(trainer.arrays(), whole)
-
-
-def test_resuming_dqn_gives_the_same_run_as_never_stopping(runs_dir):
-    chosen = settings("dqn", "env.max_steps=10 learner.optimizer=amsgrad dqn.schedule=harmonic")
+def test_resuming_gives_the_same_run_as_never_stopping(runs_dir, learner, assignments):
+    chosen = settings(learner, f"env.max_steps=10 {assignments}")
     whole = qrltui.train(chosen, seeds=2, steps=1280)
     halves = qrltui.resume(qrltui.train(chosen, seeds=2, steps=640), steps=1280)
     for read in (qrltui.Run.episodes, qrltui.Run.metrics):

@@ -159,7 +159,9 @@ def test_a_failure_is_recorded_with_its_cause(runs_dir, reward, cause):
 @pytest.mark.parametrize(
     ("env", "ae", "backend"),
     [
+        ("CartPole-v1", "none", "qubit"),
         ("CartPole-v1", "none", "qumode"),
+        ("CartPole-v1", "variational", "qumode"),
         ("CartPole-v1", "pca", "qubit"),
         ("qrltui/Maze-v0", "none", "classical"),
         ("qrltui/Maze-v0", "dense", "qumode"),
