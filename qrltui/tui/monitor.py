@@ -93,7 +93,8 @@ class MonitorScreen(CurvePage, RunPage):
 
     @property
     def status(self) -> Status | None:
-        return self.feed.status
+        # Keys such as Stop must not be dropped while the feed first reads the logs.
+        return self.feed.status or self.run.status
 
     def subject(self) -> str:
         return self.run.name
@@ -179,7 +180,7 @@ class MonitorScreen(CurvePage, RunPage):
         return links
 
     def _draw_header(self, width: int, height: int) -> Text:
-        if (status := self.status) is None:
+        if (status := self.feed.status) is None:
             return Text("Reading the run…", "dim")
         problems = [Text(problem, "red") for problem in self.feed.problems.values()]
         lines = notices(status) + (problems if status.state != "damaged" else [])

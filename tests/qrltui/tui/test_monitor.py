@@ -99,3 +99,15 @@ async def test_a_damaged_file_is_named(make_run, open_app, name):
     async with open_app(run, size=(200, 24)) as user:
         await user.sees(name, "damaged")
         await user.press("2", "3", "5", "c")
+
+
+async def test_stop_works_while_the_logs_are_still_being_read(make_run, open_app, monkeypatch):
+    monkeypatch.setattr("qrltui.tui.feed.RunFeed.refresh", lambda feed: set())
+    run = make_run("slow", state="running")
+    with run.lock():
+        async with open_app() as user:
+            await user.sees("running")
+            await user.press("enter")
+            await user.sees("Reading the run")
+            await user.press("s")
+    assert run.stop_path.exists()
