@@ -15,7 +15,7 @@ _TEXT = "Time training on each engine and device. Runs that are training slow it
 
 def ask_to_bench(app: "Workbench", draft: Draft | None) -> None:
     """`draft` is the builder's agent, if the builder has been open."""
-    choices = [Choice(["bench"], "The quick set", "4 presets; about 2 minutes")]
+    choices = [Choice(["bench"], "The quick set", "4 presets; a few minutes")]
     if draft and not draft.problem:
         words = ["bench", *filter(None, [draft.source]), *assignments(draft.overrides)]
         choices.append(Choice(words, "The builder's agent", "As it stands now"))
