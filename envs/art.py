@@ -7,7 +7,7 @@ imports neither a user's module nor MiniGrid, so opening someone's run runs no c
 import numpy as np
 from rich.text import Text
 
-from . import LAKE, RADIO
+from . import LAKE, RADIO, RECALL
 from .canvas import stacked
 from .minigrid import is_minigrid
 from .observations import Part
@@ -20,6 +20,7 @@ from .scenes.mountain_car import MountainCarScene
 from .scenes.pendulum import PendulumScene
 from .scenes.picture import picture
 from .scenes.radio import RadioScene
+from .scenes.recall import RecallScene
 from .scenes.scene import Scene
 from .scenes.values import ValuesScene, numbered_names
 from .settings import EnvSettings
@@ -36,6 +37,7 @@ _SCENES: dict[str, type[Scene]] = {
     "Pendulum-v1": PendulumScene,
     LAKE: LakeScene,
     RADIO: RadioScene,
+    RECALL: RecallScene,
 }
 
 
@@ -63,6 +65,20 @@ class Art:
         if rendered and not self.has_scene:
             return stacked(Text.from_ansi(rendered.strip("\n")))
         return self._scene.frame(observation, width, height, plain)
+
+    def frame_after(
+        self,
+        observations: np.ndarray,
+        actions: np.ndarray,
+        width: int,
+        height: int,
+        plain: bool,
+        rendered: str = "",
+    ) -> Text:
+        """The last of T + 1 `observations`, and in some scenes how T `actions` led there."""
+        if self.has_scene:
+            return self._scene.frame_after(observations, actions, width, height, plain)
+        return self.frame(observations[-1], width, height, plain, rendered)
 
     def caption(self, observation: np.ndarray) -> str:
         """The observation in a line, as far as it fits."""

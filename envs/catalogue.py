@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from . import CUED_MAZE, LAKE, MAZE, RADIO
+from . import CUED_MAZE, LAKE, MAZE, PO_CARTPOLE, PO_CARTPOLE_HARD, RADIO, RECALL
 
 
 class Physics(NamedTuple):
@@ -11,9 +11,16 @@ class Physics(NamedTuple):
     action_names: tuple[str, ...]
 
 
+# Which of (x, ẋ, φ, φ̇) the agent sees.
+CARTPOLE_VIEWS = {
+    "CartPole-v0": (0, 1, 2, 3),
+    "CartPole-v1": (0, 1, 2, 3),
+    PO_CARTPOLE: (0, 1, 2),
+    PO_CARTPOLE_HARD: (0, 2),
+}
+
 PHYSICS = {
-    "CartPole-v0": Physics("cartpole:CartPole", ("left", "right")),
-    "CartPole-v1": Physics("cartpole:CartPole", ("left", "right")),
+    **dict.fromkeys(CARTPOLE_VIEWS, Physics("cartpole:CartPole", ("left", "right"))),
     "Acrobot-v1": Physics("acrobot:Acrobot", ("left", "rest", "right")),
     "MountainCar-v0": Physics("mountain_car:MountainCar", ("left", "coast", "right")),
     "MountainCarContinuous-v0": Physics("mountain_car:ContinuousMountainCar", ("force",)),
@@ -30,7 +37,12 @@ BUILT_IN = {
     "Pendulum-v1": "Hold a pendulum upright, with any torque",
     LAKE: "Cross the ice by the shortest safe path",
     RADIO: "Pick a radio channel that is free",
+    PO_CARTPOLE: "Balance a pole without seeing how fast it turns",
+    PO_CARTPOLE_HARD: "Balance a pole without seeing any speed",
+    RECALL: "Name a cue after it has gone; needs memory",
     "MiniGrid-Empty-5x5-v0": "Cross a small room, from 147 numbers",
     "MiniGrid-Empty-6x6-v0": "Cross a medium room, from 147 numbers",
     "MiniGrid-Empty-8x8-v0": "Cross a large room, from 147 numbers",
+    "MiniGrid-Empty-Random-5x5-v0": "Cross a small room, from a random start",
+    "MiniGrid-Empty-Random-6x6-v0": "Cross a medium room, from a random start",
 }

@@ -21,3 +21,11 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     """A sentence, with a leading space, that suggests the closest known name; or nothing."""
     close = get_close_matches(name, list(known), n=1)
     return f" Did you mean '{close[0]}'?" if close else ""
+
+
+def whole_number(value: object, least: int, most: int, key: str) -> int:
+    """`value`, if it is a whole number within the limits."""
+    if type(value) is not int or not least <= value <= most:
+        reason = f"{value!r} is not allowed. Use a whole number from {least} to {most}."
+        raise InputError(reason, key)
+    return value

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from .errors import InputError
+from .errors import whole_number
 from .table import TableEnv, TransitionTable
 
 _MOST_CHANNELS = 32
@@ -26,9 +26,7 @@ class RadioEnv(TableEnv):
     """
 
     def __init__(self, channels: int = 4, render_mode: str | None = None) -> None:
-        if not isinstance(channels, int) or not 2 <= channels <= _MOST_CHANNELS:
-            reason = f"{channels!r} is not allowed. Use a whole number from 2 to {_MOST_CHANNELS}."
-            raise InputError(reason, "env.kwargs.channels")
+        whole_number(channels, 2, _MOST_CHANNELS, "env.kwargs.channels")
         self.render_mode, self.channels = render_mode, channels
         self.action_names = tuple(f"ch{channel}" for channel in range(channels))
         self.action_space = spaces.Discrete(channels)  # type: ignore[assignment]

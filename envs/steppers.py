@@ -3,7 +3,10 @@
 For S seeds with E environments each, `step(state, action, elapsed)` gives (state, reward,
 terminated). A state is (S, state_size, E). A continuous action is (S, dimensions, E), in the
 environment's units and within its bounds. All else is (S, E). A discrete action is int32, and so
-is `elapsed`, the number of steps that the episode had before this one.
+is `elapsed`, the number of steps that the episode had before this one. A stepper whose
+`noise_size` is not 0 also takes `noise`, (S, noise_size, E), uniform in [0, 1).
+
+The agent gets `observe(state)`, which may hide part of the state.
 """
 
 from pkgutil import resolve_name
@@ -20,7 +23,7 @@ from .task import Task, as_table, make_env, observation_table
 class TableStepper:
     """A finite environment. The state is its index; `observations` is (states, size)."""
 
-    state_size = 1
+    state_size, noise_size = 1, 0
 
     def __init__(self, env: TableEnv, dtype: str) -> None:
         self.observations = observation_table(env).astype(dtype)
@@ -32,10 +35,14 @@ class TableStepper:
         self._terminal = table.terminal.ravel()
         self._fade = table.fade
 
+    def observe(self, state: Tensor) -> Tensor:
+        """Still the index, by which a model looks up `observations`."""
+        return state
+
     def reset(self, noise: Tensor) -> Tensor:
         return ops.take(self._starts, ops.cast(noise * len(self._starts), "int32"), axis=0)
 
-    def step(self, state: Tensor, action: Tensor, elapsed: Tensor) -> Outcome:
+    def step(self, state: Tensor, action: Tensor, elapsed: Tensor, noise: Tensor = None) -> Outcome:
         move = ops.cast(state[:, 0], "int32") * self._num_actions + action
         after, reward, terminal = (
             ops.take(column, move, axis=0)
@@ -52,7 +59,8 @@ Stepper = PhysicsStepper | TableStepper
 def make_stepper(settings: EnvSettings, task: Task, dtype: str) -> Stepper | None:
     """None for an environment that steps on the host."""
     if task.stepping == "physics":
-        return resolve_name(f"{__package__}.physics.{PHYSICS[settings.id].stepper}")()
+        stepper = resolve_name(f"{__package__}.physics.{PHYSICS[settings.id].stepper}")
+        return stepper(settings, dtype)
     if task.stepping == "table" and (env := as_table(make_env(settings), settings)):
         return TableStepper(env, dtype)
     return None

@@ -14,15 +14,16 @@ from pydantic import BaseModel, ConfigDict
 
 from . import CUED_MAZE, MAZE
 from .actions import Bounds, action_bounds, action_names
-from .catalogue import PHYSICS
+from .catalogue import CARTPOLE_VIEWS, PHYSICS
 from .errors import InputError, did_you_mean
 from .maze import MazeEnv
 from .minigrid import EmptyRoom, FlatView, is_empty_room, is_minigrid, register_minigrid
 from .observations import Flattener, Part
+from .recall import RecallEnv
 from .settings import EnvSettings
 from .table import TableEnv
 
-CARTPOLES = ("CartPole-v0", "CartPole-v1")
+CARTPOLES = tuple(CARTPOLE_VIEWS)
 MAZES = (MAZE, CUED_MAZE)
 _MAZE_SETTINGS = ("layout", "solid_walls", "random_start")
 
@@ -138,9 +139,7 @@ def _inspect(settings_json: str) -> tuple[EnvSettings, Task]:
 
 def _describe(env: gymnasium.Env[Any, Any], settings: EnvSettings) -> Task:
     bounds = action_bounds(env.action_space, settings.id)
-    max_steps = (env.spec and env.spec.max_episode_steps) or 0
-    if isinstance(env, FlatView):
-        max_steps = env.max_steps
+    max_steps = _time_limit(env)
     physics = PHYSICS.get(settings.id)
     facts: dict[str, Any] = {"stepping": "host"}
     if physics and not settings.kwargs:
@@ -156,6 +155,18 @@ def _describe(env: gymnasium.Env[Any, Any], settings: EnvSettings) -> Task:
         max_steps=max_steps,
         **facts,
     )
+
+
+def _time_limit(env: gymnasium.Env[Any, Any]) -> int:
+    if isinstance(env, FlatView):
+        return env.max_steps
+    limit = (env.spec and env.spec.max_episode_steps) or 0
+    if isinstance(recall := env.unwrapped, RecallEnv):
+        if 0 < limit < recall.length:
+            reason = f"the prompt comes at step {recall.length}. Raise the limit, or remove it."
+            raise InputError(reason, "env.max_steps")
+        return limit or recall.length
+    return limit
 
 
 def as_table(env: gymnasium.Env[Any, Any], settings: EnvSettings) -> TableEnv | None:

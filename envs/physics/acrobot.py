@@ -22,7 +22,7 @@ class Acrobot(PhysicsStepper):
     def reset(self, noise: Tensor) -> Tensor:
         return _observed(*values_of(0.2 * noise - 0.1)[:4])
 
-    def step(self, state: Tensor, action: Tensor, elapsed: Tensor) -> Outcome:
+    def step(self, state: Tensor, action: Tensor, elapsed: Tensor, noise: Tensor = None) -> Outcome:
         cos1, sin1, cos2, sin2, spin1, spin2 = values_of(state)
         torque = ops.cast(action, state.dtype) - 1.0
         now = state_of(ops.arctan2(sin1, cos1), ops.arctan2(sin2, cos2), spin1, spin2)

@@ -1,24 +1,36 @@
-"""CartPole-v0 and CartPole-v1."""
+"""CartPole, in full view or partly hidden."""
 
 import math
 
 import numpy as np
 from keras import ops
 
+from ..catalogue import CARTPOLE_VIEWS
+from ..settings import EnvSettings
 from .stepper import Outcome, PhysicsStepper, Tensor, state_of, values_of
 
 
 class CartPole(PhysicsStepper):
     """The state is (x, ẋ, φ, φ̇)."""
 
-    centre = np.zeros(4)
-    # Roughly how far each value strays while the pole is still up.
-    spread = np.array([1.2, 1.0, 0.1, 0.6])
+    state_size = 4
+
+    def __init__(self, settings: EnvSettings, dtype: str) -> None:
+        super().__init__(settings, dtype)
+        self._shown = list(CARTPOLE_VIEWS[settings.id])
+        self.centre = np.zeros(len(self._shown))
+        # Roughly how far each value strays while the pole is still up.
+        self.spread = np.array([1.2, 1.0, 0.1, 0.6])[self._shown]
+
+    def observe(self, state: Tensor) -> Tensor:
+        if len(self._shown) == self.state_size:
+            return state
+        return state_of(*(state[..., row, :] for row in self._shown))
 
     def reset(self, noise: Tensor) -> Tensor:
         return 0.1 * noise - 0.05
 
-    def step(self, state: Tensor, action: Tensor, elapsed: Tensor) -> Outcome:
+    def step(self, state: Tensor, action: Tensor, elapsed: Tensor, noise: Tensor = None) -> Outcome:
         gravity, total_mass, pole_mass, half_length, seconds = 9.8, 1.1, 0.1, 0.5, 0.02
         _, speed, angle, spin = values_of(state)
         force = 20.0 * ops.cast(action, state.dtype) - 10.0

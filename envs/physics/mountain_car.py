@@ -18,14 +18,14 @@ class MountainCar(PhysicsStepper):
         position = 0.2 * noise[..., 0, :] - 0.6
         return state_of(position, ops.zeros_like(position))
 
-    def step(self, state: Tensor, action: Tensor, elapsed: Tensor) -> Outcome:
+    def step(self, state: Tensor, action: Tensor, elapsed: Tensor, noise: Tensor = None) -> Outcome:
         push = 0.001 * (ops.cast(action, state.dtype) - 1.0)
         state, arrived = _drive(state, push, goal=0.5)
         return state, -ops.ones_like(push), arrived
 
 
 class ContinuousMountainCar(MountainCar):
-    def step(self, state: Tensor, action: Tensor, elapsed: Tensor) -> Outcome:
+    def step(self, state: Tensor, action: Tensor, elapsed: Tensor, noise: Tensor = None) -> Outcome:
         force = action[:, 0]
         state, arrived = _drive(state, 0.0015 * force, goal=0.45)
         return state, 100.0 * ops.cast(arrived, state.dtype) - 0.1 * force * force, arrived

@@ -20,7 +20,7 @@ class Pendulum(PhysicsStepper):
         turn, spin, _ = values_of(2.0 * noise - 1.0)
         return state_of(ops.cos(math.pi * turn), ops.sin(math.pi * turn), spin)
 
-    def step(self, state: Tensor, action: Tensor, elapsed: Tensor) -> Outcome:
+    def step(self, state: Tensor, action: Tensor, elapsed: Tensor, noise: Tensor = None) -> Outcome:
         cos, sin, spin = values_of(state)
         angle, torque = ops.arctan2(sin, cos), action[:, 0]
         cost = angle * angle + 0.1 * spin * spin + 0.001 * torque * torque

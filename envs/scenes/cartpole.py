@@ -6,8 +6,12 @@ import numpy as np
 from rich.text import Text
 
 from ..canvas import DOTS_ACROSS, DOTS_DOWN, Canvas, braille, joined
+from ..catalogue import CARTPOLE_VIEWS
+from ..settings import EnvSettings
+from ..task import Task
 from .scene import Scene
 
+_NAMES = ("position", "velocity", "angle", "spin")
 _TRACK_END = 2.4
 # The true lean, at most 12°, would hardly show in so few cells.
 _LEAN_GAIN = 2.5
@@ -15,11 +19,15 @@ _LEAN_GAIN = 2.5
 
 class CartPoleScene(Scene):
     steps_per_second = 50.0
-    value_names = ("position", "velocity", "angle", "spin")
-    example = np.zeros(4)
+
+    def __init__(self, settings: EnvSettings, task: Task) -> None:
+        super().__init__(settings, task)
+        self.value_names = tuple(_NAMES[row] for row in CARTPOLE_VIEWS[settings.id])
+        self.example = np.zeros(len(self.value_names))
 
     def frame(self, observation: np.ndarray, width: int, height: int, plain: bool) -> Text:
-        position, _, angle, _ = np.clip(np.nan_to_num(observation), -1e3, 1e3)
+        values = np.clip(np.nan_to_num(observation), -1e3, 1e3)
+        position, angle = values[0], values[self.value_names.index("angle")]
         canvas = Canvas(max(width, 12), max(4, min(height, 4 + width // 6)))
         track, half_cart = canvas.height - 1, max(2, canvas.width // 16)
         reach = canvas.width / 2 - half_cart - 1

@@ -23,6 +23,12 @@ class Scene(ABC):
     @abstractmethod
     def frame(self, observation: np.ndarray, width: int, height: int, plain: bool) -> Text: ...
 
+    def frame_after(
+        self, observations: np.ndarray, actions: np.ndarray, width: int, height: int, plain: bool
+    ) -> Text:
+        """An episode so far: T actions and T + 1 observations. Most scenes need only the last."""
+        return self.frame(observations[-1], width, height, plain)
+
     def caption(self, observation: np.ndarray) -> str:
         """The parts of an observation that fit in a line."""
         words = []

@@ -25,7 +25,8 @@ _MOST_ROWS = 40
 def scene(art: Art, episode: Episode, moment: int, width: int, height: int, look: Look) -> Text:
     """`moment` runs from 0 to the number of actions, where the episode has ended."""
     rendered = str(episode.frames[moment]) if len(episode.frames) else ""
-    return art.frame(episode.observations[moment], width, height, look.is_plain, rendered)
+    so_far = episode.observations[: moment + 1], episode.actions[:moment]
+    return art.frame_after(*so_far, width, height, look.is_plain, rendered)
 
 
 def tally(episode: Episode, moment: int) -> Text:

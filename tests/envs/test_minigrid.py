@@ -67,6 +67,9 @@ def test_empty_rooms_start_where_minigrid_does(room):
         (ROOM, 100, 0.955),
         ("minigrid:MiniGrid-Empty-6x6-v0", 144, 0.956),
         ("MiniGrid-Empty-8x8", 256, 0.961),
+        # The shortest ways from a random pose take 3.5 and 4.5 steps on average.
+        ("MiniGrid-Empty-Random-5x5-v0", 100, 0.969),
+        ("MiniGrid-Empty-Random-6x6-v0", 144, 0.972),
     ],
 )
 def test_limits_and_best_returns(env_id, max_steps, best):

@@ -70,9 +70,10 @@ def test_physics_starts_as_gymnasium_does_from_the_same_random_numbers(env_id):
     stepper = make_stepper(*resolve_env(EnvSettings(id=env_id)), "float64")
     env, size = gymnasium.make(env_id), stepper.state_size
     noise = np.array([np.random.default_rng(seed).random(size) for seed in range(6)])
-    ours = engine.to_numpy(engine.compiled(stepper.reset)(noise.reshape(3, 2, size, 1)))
+    first = engine.compiled(lambda noise: stepper.observe(stepper.reset(noise)))
+    ours = engine.to_numpy(first(noise.reshape(3, 2, size, 1)))
     theirs = [env.reset(seed=seed)[0] for seed in range(6)]
-    np.testing.assert_allclose(ours.reshape(6, size), theirs, atol=1e-6)
+    np.testing.assert_allclose(ours.reshape(6, -1), theirs, atol=1e-6)
     assert stepper.centre.shape == stepper.spread.shape == env.observation_space.shape
 
 
@@ -85,6 +86,7 @@ def test_physics_starts_as_gymnasium_does_from_the_same_random_numbers(env_id):
         {"id": "qrltui/CuedMaze-v0"},
         {"id": "qrltui/FrozenLake-v0"},
         {"id": "qrltui/Radio-v0", "kwargs": {"channels": 3}},
+        {"id": "qrltui/Recall-v0", "kwargs": {"delay": 2}},
     ],
 )
 def test_tables(chosen):
