@@ -4,9 +4,11 @@ Gate names and conventions are PennyLane's for qubits and Piquasso's (ħ = 2) fo
 
     RX, RY, RZ(θ)        exp(−iθP/2)
     Rot(a, b, c)         RZ(a), then RY(b), then RZ(c)
+    U3(θ, φ, λ)          RZ(λ), then RY(θ), then RZ(φ), times e^{i(φ + λ)/2}
     Hadamard             (X + Z)/√2
     CNOT                 wires are (control, target)
     CZ                   changes the sign of |11⟩
+    CRX, CU3             RX or U3 on the second wire, if the first is 1
     AmplitudeEmbedding   inputs 0…k − 1, of norm 1, are the first k amplitudes. It can only be
                          the first gate, and takes all wires
     Displacement(r, φ)   exp(z a† − z* a) with z = r e^{iφ}

@@ -5,6 +5,7 @@ import math
 from .circuit import Circuit
 from .fock_steps import split_into_steps
 from .stages import sort_into_stages
+from .templates import is_generator
 from .tiling import strip_width
 
 # What tracing and compiling a small circuit adds to the process.
@@ -38,7 +39,10 @@ def gradient_bytes(
 def _qubit_bytes(circuit: Circuit, batch: int, seeds: int, itemsize: int) -> int:
     rows, input_index = 2 * state_size(circuit, 0), sort_into_stages(circuit).input_index
     # CZs add a table of signs to each round's permutation.
-    of_rounds = len(input_index) * (2 if "CZ" in circuit.gate_counts else 1)
+    of_rounds = len(input_index) * (2 if {"CZ", "CRX"} & set(circuit.gate_counts) else 1)
+    if is_generator(circuit):
+        # All its steps share one table.
+        of_rounds = 1
     tables = rows * 130 * (of_rounds + max(circuit.wires, circuit.num_readouts))
     diagonals = len(set(map(tuple, input_index)))
     states = WORKING_STATES + STATES_PER_DIAGONAL * (diagonals - 1)

@@ -19,9 +19,12 @@ _QUBIT_GATES = {
     "RY": (1, 1, 1),
     "RZ": (1, 1, 1),
     "Rot": (1, 3, 3),
+    "U3": (1, 3, 3),
     "Hadamard": (1, 0, 0),
     "CNOT": (2, 0, 0),
     "CZ": (2, 0, 0),
+    "CRX": (2, 1, 0),
+    "CU3": (2, 3, 0),
 }
 _PHOTONIC_GATES = {
     "Displacement": (1, 2, 1),
@@ -81,7 +84,8 @@ def _fault(gate: Gate, wires: int, photonic: bool) -> str | None:
     if len(gate.angles) != angles:
         return f"give it {angles} angle{'' if angles == 1 else 's'}, not {len(gate.angles)}."
     if any(isinstance(angle, Input) for angle in gate.angles[encodable:]):
-        return "an input cannot stand here. Make it the first angle of a Displacement."
+        place = "the first angle of a Displacement" if photonic else "an angle of a one-wire gate"
+        return f"an input cannot stand here. Make it {place}."
     for angle in gate.angles:
         if isinstance(angle, Input) and not 0 <= angle.index < wires:
             return f"there is one input for each wire. Use x0 to x{wires - 1}."

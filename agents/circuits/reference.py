@@ -33,6 +33,8 @@ def pennylane_operations(circuit: Circuit, weights: np.ndarray, inputs: np.ndarr
         values = angle_values(gate, weights, inputs)
         if gate.name == "AmplitudeEmbedding":
             return qml.AmplitudeEmbedding(values, gate.wires, pad_with=0.0)
+        if gate.name == "CU3":
+            return qml.ctrl(qml.U3(*values, wires=gate.wires[1]), gate.wires[0])
         return getattr(qml, gate.name)(*values, wires=gate.wires)
 
     return list(map(operation, circuit.gates))

@@ -33,6 +33,11 @@ def real_form(re: Tensor, im: Tensor) -> Tensor:
     return ops.concatenate([ops.concatenate([re, -im], -1), ops.concatenate([im, re], -1)], -2)
 
 
+def both_parts(sources: np.ndarray) -> np.ndarray:
+    """A reordering of amplitudes as one of the rows: real parts, then imaginary parts."""
+    return np.concatenate([sources, sources + sources.shape[-1]], axis=-1, dtype=np.int32)
+
+
 def reorder(state: Tensor, sources: Tensor, signs: Tensor = None) -> Tensor:
     """ψ ← signs · ψ[sources] for every seed."""
     rows = sources.shape[0]

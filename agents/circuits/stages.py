@@ -10,7 +10,7 @@ RX and RY of an input are RZ between two fixed rotations, so a policy layer is o
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -83,19 +83,58 @@ def weights_of(turns: list[Turn]) -> list[Weight]:
 def _elementary_gates(circuit: Circuit) -> Iterator[Gate]:
     """Rotations about one axis, and entanglers. Embedded amplitudes are the first state instead."""
     for position, gate in enumerate(circuit.gates):
-        if gate.name == "Rot":
-            for name, angle in zip(("RZ", "RY", "RZ"), gate.angles, strict=True):
-                yield Gate(name, gate.wires, (angle,))
-        elif gate.name == "Hadamard":
-            # Up to a global phase.
-            yield Gate("RZ", gate.wires, (math.pi,))
-            yield Gate("RY", gate.wires, (math.pi / 2,))
+        if gate.name in _COMPOSED:
+            yield from _COMPOSED[gate.name](*gate.wires, *gate.angles)
         elif gate.name in ENTANGLERS or gate.name in TO_Z_AXIS:
             yield gate
         elif gate.name != "AmplitudeEmbedding":
             raise ValueError(f"{gate.name} is not a qubit gate")
         elif position > 0 or not _is_whole_state(gate, circuit.wires):
             raise ValueError("amplitudes are embedded first, on all wires, from the first inputs")
+
+
+def _turns(wire: int, *turns: Turn) -> list[Gate]:
+    return [Gate(name, (wire,), (angle,)) for name, angle in turns]
+
+
+def _times(factor: float, angle: Angle) -> Angle:
+    if isinstance(angle, Input):
+        raise ValueError("an input cannot be the angle of a controlled gate")
+    if isinstance(angle, Weight):
+        return Weight(angle.index, factor * angle.factor)
+    return factor * angle
+
+
+def _crx(control: int, target: int, theta: Angle) -> list[Gate]:
+    """Between two CZs, RX turns the other way if the control is 1."""
+    flip = Gate("CZ", (control, target))
+    forth, back = _turns(target, ("RX", _times(0.5, theta)), ("RX", _times(-0.5, theta)))
+    return [forth, flip, back, flip]
+
+
+def _cu3(control: int, target: int, theta: Angle, phi: Angle, lam: Angle) -> list[Gate]:
+    """The target's turns cancel unless the CNOTs act. Those of the control are U3's phase."""
+    flip, halved = Gate("CNOT", (control, target)), [("RZ", lam), ("RZ", phi), ("RY", theta)]
+    forth = [(name, _times(0.5, angle)) for name, angle in halved]
+    back = [(name, _times(-0.5, angle)) for name, angle in halved]
+    return [
+        *_turns(control, forth[0], forth[1]),
+        *_turns(target, forth[0], back[1]),
+        flip,
+        *_turns(target, *back),
+        flip,
+        *_turns(target, forth[2], ("RZ", phi)),
+    ]
+
+
+# From a gate's wires and angles to elementary gates that equal it up to a global phase.
+_COMPOSED: dict[str, Callable[..., list[Gate]]] = {
+    "Rot": lambda wire, a, b, c: _turns(wire, ("RZ", a), ("RY", b), ("RZ", c)),
+    "U3": lambda wire, theta, phi, lam: _turns(wire, ("RZ", lam), ("RY", theta), ("RZ", phi)),
+    "Hadamard": lambda wire: _turns(wire, ("RZ", math.pi), ("RY", math.pi / 2)),
+    "CRX": _crx,
+    "CU3": _cu3,
+}
 
 
 def _is_whole_state(gate: Gate, wires: int) -> bool:

@@ -12,39 +12,37 @@ from ..engine import Tensor, Tree
 from ..products import product
 from .angles import AngleMap
 from .circuit import Circuit
+from .measurement import QubitSimulator
 from .qubit_sweep import Move, Reordering, Sweep
 from .rounds import schedule, z_signs
-from .rows import check_inputs, real_form
+from .rows import both_parts, real_form
 
 # Rotations are applied this many qubits at a time, as one Kronecker product.
 GROUP_SIZE = 4
 
 
-class StateVectorSimulator:
-    """Runs S sets of weights on B inputs each.
+class StateVectorSimulator(QubitSimulator):
+    """Runs any qubit circuit.
 
     When the qubits form a single group, all that lies between two diagonals is one matrix.
     """
 
     def __init__(self, circuit: Circuit, dtype: str) -> None:
-        engine.allow_dtype(dtype)
+        super().__init__(circuit, dtype)
         wires, rounds = circuit.wires, schedule(circuit)
-        self._dtype = dtype
-        self._num_inputs, self._num_amplitudes = circuit.num_inputs, circuit.num_amplitudes
+        self._num_amplitudes = circuit.num_amplitudes
         groups = np.array_split(np.arange(wires), math.ceil(wires / GROUP_SIZE))
         self._groups = [group.tolist() for group in groups]
         self._wave_angles = AngleMap(rounds.wave_angles, circuit.num_weights, dtype)
         parts = np.stack([rounds.wave_matrices.real, rounds.wave_matrices.imag], axis=-3)
         self._wave_matrices = parts.reshape(-1, 8, 8).astype(dtype)
         flips = np.tile(rounds.signs, 2).astype(dtype) if (rounds.signs < 0).any() else None
-        self._entangling = Reordering(_both_parts(rounds.sources), flips)
+        self._entangling = Reordering(both_parts(rounds.sources), flips)
 
         # Order g lists the basis states with group g's qubits as the highest bits.
         states = np.arange(2**wires).reshape([2 ** len(group) for group in self._groups])
         orders = [np.moveaxis(states, axis, 0).ravel() for axis in range(states.ndim)]
         signs = z_signs(wires)
-        eigenvalues = [signs[:, list(read)].prod(axis=1) for read in circuit.readout_wires]
-        self._eigenvalues = np.tile(eigenvalues, 2).astype(dtype)
         self._uses, patterns = np.unique(rounds.input_index, axis=0, return_inverse=True)
         self._rates = (-signs[orders[-1]] / 2).astype(dtype)
         self._has_phases = bool((self._uses >= 0).any())
@@ -70,17 +68,9 @@ class StateVectorSimulator:
         matrices = ops.matmul(following, ops.matmul(entangling, after[0]))
         return before[0][0, :, :, columns], (matrices,)
 
-    def run(self, prepared: Tree, inputs: Tensor) -> tuple[Tensor, Tensor]:
-        """Readouts [S, num_readouts, B] and the kept norm [S, B], always 1, for inputs
-        [S, num_inputs, B].
-        """
-        check_inputs(inputs, self._num_inputs)
+    def _last_state(self, prepared: Tree, inputs: Tensor) -> Tensor:
         start, matrices = prepared
-        seeds, _, batch = inputs.shape
-        state = self._sweep(self._first_state(start, inputs), self._phase_angles(inputs), matrices)
-        state = ops.reshape(state, (seeds, -1, batch))
-        readouts = product(self._eigenvalues[None], state * state)
-        return readouts, ops.ones((seeds, batch), self._dtype)
+        return self._sweep(self._first_state(start, inputs), self._phase_angles(inputs), matrices)
 
     def _first_state(self, start: Tensor, inputs: Tensor) -> Tensor:
         """[S · 2 · 2ⁿ, B]. `start` is that state [S, 2 · 2ⁿ] for every sample; or, for k embedded
@@ -117,16 +107,11 @@ class StateVectorSimulator:
             yield ops.unstack(ops.reshape(matrices, (2, rounds, seeds, *matrices.shape[1:])))
 
 
-def _both_parts(sources: np.ndarray) -> np.ndarray:
-    """A reordering of amplitudes as one of the rows: real parts, then imaginary parts."""
-    return np.concatenate([sources, sources + sources.shape[-1]], axis=-1, dtype=np.int32)
-
-
 def _visit(orders: list[np.ndarray]) -> list[Move]:
     """The moves that rotate each group in turn, from a state in the first order."""
     moves: list[Move] = ["multiply"]
     for old, new in pairwise(orders):
-        moves += [Reordering(_both_parts(np.argsort(old)[new])[None]), "multiply"]
+        moves += [Reordering(both_parts(np.argsort(old)[new])[None]), "multiply"]
     return moves
 
 

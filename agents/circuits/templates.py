@@ -1,11 +1,12 @@
-"""The policy circuits: an encoding of the latent values, then trainable layers."""
+"""The paper's policy circuits, and the circuit that generates a classical policy's weights."""
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import count, islice
 from typing import Literal
 
 from .ansatz import build_ansatz
+from .blocks import ring
 from .circuit import Circuit, Gate, Input, Weight
 
 
@@ -57,6 +58,22 @@ def qumode_policy(
         gates += [Gate("Displacement", (mode,), (r, next(weights))) for mode, r in enumerate(radii)]
         gates += [Gate("Kerr", (mode,), (next(weights),)) for mode in range(modes)]
     return Circuit(modes, tuple(gates), quadrature)
+
+
+def generator_circuit(wires: int, layers: int) -> Circuit:
+    """Quantum-Train's circuit, which has no inputs: each layer is U3 on every qubit, then a ring
+    of CU3s. Weights are (layers, 2, qubits, 3), flattened. A single qubit has no ring.
+    """
+    weights = map(Weight, count())
+    singles = [("U3", (wire,)) for wire in range(wires)]
+    places = [*singles, *(("CU3", pair) for pair in ring(wires, 0))] * layers
+    return Circuit(wires, tuple(Gate(*place, tuple(islice(weights, 3))) for place in places), "z")
+
+
+def is_generator(circuit: Circuit) -> bool:
+    """Whether these are the gates of `generator_circuit`, with at least one ring."""
+    layers = circuit.gate_counts.get("CU3", 0) // circuit.wires
+    return layers > 0 and circuit.gates == generator_circuit(circuit.wires, layers).gates
 
 
 def _interferometer(modes: int, weights: Iterator[Weight]) -> list[Gate]:

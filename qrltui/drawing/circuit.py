@@ -13,7 +13,7 @@ from .look import FAINT, wrapped
 
 _SHORT = {"Displacement": "D", "Squeezing": "S", "Beamsplitter": "BS", "Phaseshifter": "R"}
 _SHORT |= {"Kerr": "K", "Hadamard": "H", "AmplitudeEmbedding": "Amp"}
-_MARKS = {"CNOT": "●X", "CZ": "●●"}
+_MARKS = {"CNOT": "●X", "CZ": "●●", "CRX": ("●", "RX"), "CU3": ("●", "U3")}
 _READOUTS = {"z": "⟨Z⟩", "x": "⟨x⟩", "p": "⟨p⟩"}
 _ENCODING, _TRAINED, _FIXED, _READ = "yellow", "cyan", "magenta", "green"
 _MOST_GATES = 1500
