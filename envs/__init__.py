@@ -9,6 +9,8 @@ RADIO = "qrltui/Radio-v0"
 RECALL = "qrltui/Recall-v0"
 PO_CARTPOLE = "qrltui/POCartPole-v0"
 PO_CARTPOLE_HARD = "qrltui/POCartPoleHard-v0"
+OFFLOADING = "qrltui/Offloading-v0"
+DRONES = "qrltui/Drones-v0"
 
 gymnasium.register(MAZE, f"{__name__}.maze:MazeEnv", max_episode_steps=100)
 gymnasium.register(CUED_MAZE, f"{__name__}.maze:CuedMazeEnv", max_episode_steps=100)
@@ -22,3 +24,5 @@ for _id in (PO_CARTPOLE, PO_CARTPOLE_HARD):
         max_episode_steps=200,
         kwargs={"view": _id},
     )
+for _id in (OFFLOADING, DRONES):
+    gymnasium.register(_id, f"{__name__}.teaming:make_team", kwargs={"env_id": _id})

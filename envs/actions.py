@@ -27,12 +27,15 @@ def action_bounds(space: spaces.Space[Any], env_id: str) -> Bounds:
 
 
 def action_names(env: gymnasium.Env[Any, Any]) -> tuple[str, ...]:
-    """One for each choice or dimension: the environment's `action_names` if they fit."""
-    space: Any = env.action_space
+    own = env.get_wrapper_attr("action_names") if env.has_wrapper_attr("action_names") else None
+    return names_of_actions(env.action_space, own)
+
+
+def names_of_actions(space: Any, own: Any) -> tuple[str, ...]:
+    """One for each choice or dimension: an environment's `own` names if they fit."""
     if isinstance(space, spaces.Discrete):
         numbered = [str(space.start + action) for action in range(space.n)]
     else:
         numbered = [f"a{dimension}" for dimension in range(space.low.size)]
-    own = env.get_wrapper_attr("action_names") if env.has_wrapper_attr("action_names") else None
     fits = isinstance(own, list | tuple) and len(own) == len(numbered)
     return tuple(map(str, own if own and fits else numbered))

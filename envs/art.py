@@ -7,16 +7,18 @@ imports neither a user's module nor MiniGrid, so opening someone's run runs no c
 import numpy as np
 from rich.text import Text
 
-from . import LAKE, RADIO, RECALL
+from . import DRONES, LAKE, OFFLOADING, RADIO, RECALL
 from .canvas import stacked
 from .minigrid import is_minigrid
 from .observations import Part
 from .scenes.acrobot import AcrobotScene
 from .scenes.cartpole import CartPoleScene
+from .scenes.drones import DronesScene
 from .scenes.lake import LakeScene
 from .scenes.maze import MazeScene
 from .scenes.minigrid import MiniGridScene
 from .scenes.mountain_car import MountainCarScene
+from .scenes.offloading import OffloadingScene
 from .scenes.pendulum import PendulumScene
 from .scenes.picture import picture
 from .scenes.radio import RadioScene
@@ -38,6 +40,8 @@ _SCENES: dict[str, type[Scene]] = {
     LAKE: LakeScene,
     RADIO: RadioScene,
     RECALL: RecallScene,
+    OFFLOADING: OffloadingScene,
+    DRONES: DronesScene,
 }
 
 

@@ -2,13 +2,24 @@
 
 from typing import NamedTuple
 
-from . import CUED_MAZE, LAKE, MAZE, PO_CARTPOLE, PO_CARTPOLE_HARD, RADIO, RECALL
+from . import (
+    CUED_MAZE,
+    DRONES,
+    LAKE,
+    MAZE,
+    OFFLOADING,
+    PO_CARTPOLE,
+    PO_CARTPOLE_HARD,
+    RADIO,
+    RECALL,
+)
 
 
 class Physics(NamedTuple):
     stepper: str
-    """module:Class within `physics/`, which is imported only to train or play."""
-    action_names: tuple[str, ...]
+    """module:name within `physics/`, which is imported only to train or play."""
+    action_names: tuple[str, ...] = ()
+    """For an environment that does not name its own."""
 
 
 # Which of (x, ẋ, φ, φ̇) the agent sees.
@@ -25,7 +36,12 @@ PHYSICS = {
     "MountainCar-v0": Physics("mountain_car:MountainCar", ("left", "coast", "right")),
     "MountainCarContinuous-v0": Physics("mountain_car:ContinuousMountainCar", ("force",)),
     "Pendulum-v1": Physics("pendulum:Pendulum", ("torque",)),
+    OFFLOADING: Physics("ruled:offloading"),
+    DRONES: Physics("ruled:drones"),
 }
+
+# Their PettingZoo classes, in `parallel`.
+TEAMS = {OFFLOADING: "OffloadingEnv", DRONES: "DronesEnv"}
 
 BUILT_IN = {
     "CartPole-v1": "Balance a pole, from 4 numbers",
@@ -40,6 +56,8 @@ BUILT_IN = {
     PO_CARTPOLE: "Balance a pole without seeing how fast it turns",
     PO_CARTPOLE_HARD: "Balance a pole without seeing any speed",
     RECALL: "Name a cue after it has gone; needs memory",
+    OFFLOADING: "A team of edges keeps two clouds' queues level",
+    DRONES: "A team of drones covers users; a stand-in task",
     "MiniGrid-Empty-5x5-v0": "Cross a small room, from 147 numbers",
     "MiniGrid-Empty-6x6-v0": "Cross a medium room, from 147 numbers",
     "MiniGrid-Empty-8x8-v0": "Cross a large room, from 147 numbers",

@@ -39,7 +39,7 @@ def setting(
 class EnvSettings(Section):
     id: str = setting(
         "CartPole-v1",
-        "A Gymnasium or MiniGrid id, or module:Id for your own.",
+        "A Gymnasium or MiniGrid id, module:Id for your own, or module:function for PettingZoo.",
         min_length=1,
     )
     max_steps: int = setting(
@@ -55,7 +55,9 @@ class EnvSettings(Section):
         "Divide the observation's values by these, in place of fitted scaling: "
         "one number, or one for each value.",
     )
-    kwargs: dict[str, JsonValue] = setting({}, "Keyword arguments for gymnasium.make.")
+    kwargs: dict[str, JsonValue] = setting(
+        {}, "Keyword arguments for gymnasium.make, or for a team's function."
+    )
     module_folder: str = setting(
         "",
         "Where to look for the module of module:Id. Unset: the current folder, if it is there.",
@@ -70,6 +72,9 @@ class EnvSettings(Section):
         True, "Maze: walls block the player; otherwise they are only drawn."
     )
     random_start: bool = setting(False, "Maze: start each episode in a random free cell.")
+    agents: int = setting(
+        0, "Offloading and the drone stand-in: the team's size, 2 to 16. Unset: 4.", derived=True
+    )
 
     @field_validator("divide_by", mode="before")
     @classmethod

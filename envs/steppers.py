@@ -6,7 +6,8 @@ environment's units and within its bounds. All else is (S, E). A discrete action
 is `elapsed`, the number of steps that the episode had before this one. A stepper whose
 `noise_size` is not 0 also takes `noise`, (S, noise_size, E), uniform in [0, 1).
 
-The agent gets `observe(state)`, which may hide part of the state.
+The agent gets `observe(state)`, which may hide part of the state. A team of N has one
+reward, and its action is (S, N, E).
 """
 
 from pkgutil import resolve_name

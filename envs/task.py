@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict
 
 from . import CUED_MAZE, MAZE
 from .actions import Bounds, action_bounds, action_names
-from .catalogue import CARTPOLE_VIEWS, PHYSICS
+from .catalogue import CARTPOLE_VIEWS, PHYSICS, TEAMS
 from .errors import InputError, did_you_mean
 from .maze import MazeEnv
 from .minigrid import EmptyRoom, FlatView, is_empty_room, is_minigrid, register_minigrid
@@ -22,10 +22,16 @@ from .observations import Flattener, Part
 from .recall import RecallEnv
 from .settings import EnvSettings
 from .table import TableEnv
+from .team import TeamEnv
+from .teaming import check_common_cause, make_team, team_maker
 
 CARTPOLES = tuple(CARTPOLE_VIEWS)
 MAZES = (MAZE, CUED_MAZE)
-_MAZE_SETTINGS = ("layout", "solid_walls", "random_start")
+# Settings that only some environments have, and that go to their constructors.
+_OWN_SETTINGS = {
+    **dict.fromkeys(("layout", "solid_walls", "random_start"), MAZES),
+    "agents": tuple(TEAMS),
+}
 
 
 class Task(BaseModel):
@@ -40,6 +46,22 @@ class Task(BaseModel):
     best_return: float | None = None
     action_bounds: Bounds = ()
     """(low, high) for each dimension of a continuous action."""
+    agents: tuple[str, ...] = ()
+    """A team's members. Observation, action names and bounds hold one's after another's."""
+
+    @property
+    def actors(self) -> int:
+        return max(len(self.agents), 1)
+
+    @property
+    def own_action_names(self) -> tuple[str, ...]:
+        """Those of one actor, without a team member's name before each."""
+        first = self.action_names[: self.num_actions // self.actors]
+        return (
+            tuple(name.removeprefix(f"{self.agents[0]} ") for name in first)
+            if self.agents
+            else first
+        )
 
     @property
     def is_continuous(self) -> bool:
@@ -70,10 +92,13 @@ def plain_id(env_id: str) -> str:
 
 
 def make_env(settings: EnvSettings, **options: Any) -> gymnasium.Env[Any, Any]:
-    """The Gymnasium environment, with its own time limit if `max_steps` is unset."""
-    keywords: dict[str, Any] = settings.kwargs | options
-    if settings.id in MAZES:
-        keywords = {name: getattr(settings, name) for name in _MAZE_SETTINGS} | keywords
+    """The Gymnasium environment, with its own time limit if `max_steps` is unset.
+
+    A PettingZoo environment comes as a `TeamEnv`.
+    """
+    given = settings.model_dump(exclude_unset=True)
+    own = {name: given[name] for name in given if settings.id in _OWN_SETTINGS.get(name, ())}
+    keywords: dict[str, Any] = own | settings.kwargs | options
     if "max_steps" in settings.model_fields_set:
         keywords["max_episode_steps"] = settings.max_steps or -1
     # Drawing a run makes its maze, and must not put a folder that the run names on the path.
@@ -87,13 +112,18 @@ def make_env(settings: EnvSettings, **options: Any) -> gymnasium.Env[Any, Any]:
         register_minigrid()
     try:
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            if team_maker(settings.id):
+                return make_team(settings.id, **keywords)
             env = gymnasium.make(settings.id, disable_env_checker=True, **keywords)
         return FlatView(env) if is_minigrid(settings.id) else env
     except InputError:
         raise
     except gymnasium.error.UnregisteredEnv:
         hint = did_you_mean(settings.id, gymnasium.registry)
-        reason = f"no environment '{settings.id}' is registered.{hint} For your own, use module:Id."
+        reason = (
+            f"no environment '{settings.id}' is registered.{hint} For your own, use module:Id, "
+            "or module:function for a PettingZoo team."
+        )
         raise InputError(reason, "env.id") from None
     except Exception as error:  # Anything can go wrong in a user's own module.
         reason = f"cannot make '{settings.id}': {type(error).__name__}: {error}"
@@ -111,14 +141,23 @@ def resolve_env(settings: EnvSettings) -> tuple[EnvSettings, Task]:
     is_here = has_module and PathFinder.find_spec(module.partition(".")[0], [here])
     if is_here and not settings.module_folder:
         settings = settings.model_copy(update={"module_folder": here})
-    if settings.id not in MAZES:
-        for name in _MAZE_SETTINGS:
-            if getattr(settings, name) != EnvSettings.model_fields[name].default:
-                reason = f"this is a maze setting, and '{settings.id}' is no maze. Remove it."
-                raise InputError(reason, f"env.{name}")
+    _check_own_settings(settings)
     # A layout's file may change between calls, so only self-contained settings are remembered.
     inspect = _inspect if not settings.layout else _inspect.__wrapped__
     return inspect(settings.model_dump_json(exclude_unset=True))
+
+
+def _check_own_settings(settings: EnvSettings) -> None:
+    for name, owners in _OWN_SETTINGS.items():
+        is_changed = getattr(settings, name) != EnvSettings.model_fields[name].default
+        if is_changed and settings.id not in owners:
+            reason = f"'{settings.id}' has no such setting; it is for {' and '.join(owners)}."
+            raise InputError(f"{reason} Remove it.", f"env.{name}")
+        # Steppers and scenes go by the setting. A maze's are built from its environment.
+        if name in settings.kwargs and settings.id in owners and settings.id not in MAZES:
+            raise InputError(
+                f"this has a setting of its own. Use env.{name}.", f"env.kwargs.{name}"
+            )
 
 
 @lru_cache(maxsize=32)
@@ -126,19 +165,26 @@ def _inspect(settings_json: str) -> tuple[EnvSettings, Task]:
     settings = EnvSettings.model_validate_json(settings_json)
     with make_env(settings) as env:
         task = _describe(env, settings)
-        layout = str(env.unwrapped.layout) if isinstance(env.unwrapped, MazeEnv) else ""
+        filled: dict[str, Any] = {"max_steps": task.max_steps}
+        if settings.id in MAZES and isinstance(env.unwrapped, MazeEnv):
+            filled["layout"] = str(env.unwrapped.layout)
+        elif settings.id in TEAMS:
+            filled["agents"] = task.actors
+        elif isinstance(env, TeamEnv):
+            check_common_cause(env, settings.id)
     if len(settings.divide_by) not in (0, 1, task.observation_size):
         reason = (
             f"it has {len(settings.divide_by)} numbers, and an observation of '{settings.id}' has "
             f"{task.observation_size}. Give one number, or one for each value."
         )
         raise InputError(reason, "env.divide_by")
-    filled = {"max_steps": task.max_steps, "layout": layout if settings.id in MAZES else ""}
     return settings.model_copy(update=filled), task
 
 
 def _describe(env: gymnasium.Env[Any, Any], settings: EnvSettings) -> Task:
-    bounds = action_bounds(env.action_space, settings.id)
+    team = env if isinstance(env, TeamEnv) else None
+    is_choice_of_each = team and isinstance(env.action_space, gymnasium.spaces.MultiDiscrete)
+    bounds = () if is_choice_of_each else action_bounds(env.action_space, settings.id)
     max_steps = _time_limit(env)
     physics = PHYSICS.get(settings.id)
     facts: dict[str, Any] = {"stepping": "host"}
@@ -150,7 +196,12 @@ def _describe(env: gymnasium.Env[Any, Any], settings: EnvSettings) -> Task:
         facts = {"stepping": "table", "num_states": states, "best_return": best_return}
     return Task(
         parts=Flattener(env.observation_space).parts,
-        action_names=physics.action_names if physics else action_names(env),
+        action_names=team.action_names
+        if team
+        else physics.action_names
+        if physics
+        else action_names(env),
+        agents=tuple(map(str, team.agents)) if team else (),
         action_bounds=bounds,
         max_steps=max_steps,
         **facts,
@@ -158,7 +209,7 @@ def _describe(env: gymnasium.Env[Any, Any], settings: EnvSettings) -> Task:
 
 
 def _time_limit(env: gymnasium.Env[Any, Any]) -> int:
-    if isinstance(env, FlatView):
+    if isinstance(env, FlatView | TeamEnv):
         return env.max_steps
     limit = (env.spec and env.spec.max_episode_steps) or 0
     if isinstance(recall := env.unwrapped, RecallEnv):

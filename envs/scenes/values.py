@@ -29,6 +29,9 @@ class ValuesScene(Scene):
 
 
 def numbered_names(task: Task, part: Part) -> list[str]:
+    if task.agents:
+        each = range(part.size // task.actors)
+        return [f"{agent} x{index}" for agent in task.agents for index in each]
     stem = part.name if len(task.parts) > 1 else "x"
     return [f"{stem}{index}" for index in range(part.size)]
 

@@ -176,7 +176,11 @@ def _print_steps(art: "AgentArt", episode: "Episode", look: "Look") -> None:
     for moment, action in enumerate(episode.actions):
         if has_frames:
             print_drawing(scene(art, episode, moment, *size, look), look)
-        taken = _named(names, action) if task.is_continuous else names[action]
+        if task.is_continuous:
+            taken = _named(names, action)
+        else:
+            each = len(task.own_action_names)
+            taken = ", ".join(names[each * at + one] for at, one in enumerate(action.ravel()))
         line = f"step {moment + 1}: {taken}, reward {episode.rewards[moment]:g}"
         line += f" ({kind}: {_named(names, episode.outputs[moment])})"
         seen = art.caption(episode.observations[moment])

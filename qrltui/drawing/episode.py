@@ -11,7 +11,7 @@ from .agent_art import AgentArt
 from .axes import Axis
 from .bars import bar, gauge, signed_bar
 from .chart import Series, chart
-from .look import COLOURS, FAINT, Look, colour_of
+from .look import COLOURS, FAINT, Look, colour_of, fitted
 
 _TITLES = {
     "probabilities": "Action probabilities",
@@ -20,6 +20,7 @@ _TITLES = {
     "actions": "Action: ● taken, ○ mean",
 }
 _MOST_ROWS = 40
+_SHORTEST_BAR = 3
 
 
 def scene(art: Art, episode: Episode, moment: int, width: int, height: int, look: Look) -> Text:
@@ -38,14 +39,11 @@ def tally(episode: Episode, moment: int) -> Text:
 def outputs(art: AgentArt, episode: Episode, moment: int, width: int) -> Text:
     """A bar for each action, with a mark on the one taken. The ending shows the last decision."""
     moment = min(moment, len(episode.actions) - 1)
+    if art.task.agents:
+        return _team(art, episode, moment, width)
     if art.task.is_continuous:
         return _gauges(art, episode, moment, width)
-    now = episode.outputs[moment]
-    if art.blueprint.output_kind == "probabilities":
-        shares, figures = now, [f"{chance:4.0%}" for chance in now]
-    else:
-        # These have no natural range, so the bars span the episode's.
-        shares, figures = Axis.around(episode.outputs).place(now), [*map(_figure, now)]
+    shares, figures = _shares(art, episode, moment)
     side = max(map(len, art.task.action_names))
     lines = []
     for action, name in enumerate(art.task.action_names):
@@ -53,6 +51,40 @@ def outputs(art: AgentArt, episode: Episode, moment: int, width: int) -> Text:
         label = (f"{'▸' if is_taken else ' '} {name:<{side}} ", "bold" if is_taken else "dim")
         meter = bar(shares[action], width - side - 4 - len(figures[action]), colour_of(action))
         lines.append(Text.assemble(label, meter, f" {figures[action]}"))
+    return stacked(*lines)
+
+
+def _shares(art: AgentArt, episode: Episode, moment: int) -> tuple[np.ndarray, list[str]]:
+    """For each action, how much of its bar is filled, and its figure."""
+    now = episode.outputs[moment]
+    if art.blueprint.output_kind == "probabilities":
+        return now, [f"{chance:4.0%}" for chance in now]
+    # These have no natural range, so the bars span the episode's.
+    return Axis.around(episode.outputs).place(now), [*map(_figure, now)]
+
+
+def _team(art: AgentArt, episode: Episode, moment: int, width: int) -> Text:
+    """A line for each agent: the action that it took with its bar, or its action's values."""
+    task, names = art.task, art.task.own_action_names
+    taken = episode.actions[moment].reshape(task.actors, -1)
+    shares, figures = _shares(art, episode, moment)
+    needed = 7 * len(names) if task.is_continuous else max(map(len, names)) + len(figures[0]) + 2
+    has_room = max(map(len, task.agents)) + needed + _SHORTEST_BAR < width
+    agents = task.agents if has_room else [str(index) for index in range(task.actors)]
+    side, lines = max(map(len, agents)), []
+    for index, (agent, action) in enumerate(zip(agents, taken, strict=True)):
+        line = Text.assemble((agent.ljust(side), "dim"))
+        if task.is_continuous:
+            for dimension, value in enumerate(action):
+                line.append(f" {_figure(value)}", colour_of(dimension))
+        else:
+            choice = int(action[0])
+            at = index * len(names) + choice
+            line.append(f" {names[choice]:<{max(map(len, names))}} ", "bold")
+            if (room := width - side - needed - 1) >= _SHORTEST_BAR:
+                line.append_text(bar(shares[at], room, colour_of(choice))).append(" ")
+            line.append(figures[at])
+        lines.append(fitted(line, width))
     return stacked(*lines)
 
 
@@ -85,17 +117,16 @@ def _figure(value: float) -> str:
 def decision(art: AgentArt, episode: Episode, moment: int, width: int) -> Text:
     """The outputs, and the readouts and latent values that led to them."""
     moment, core = min(moment, len(episode.actions) - 1), art.blueprint.policy_core
-    blocks = [
-        Text(_TITLES[art.blueprint.output_kind], "bold"),
-        outputs(art, episode, moment, width),
-    ]
-    actions = list(art.task.action_names)
+    title = "Actions taken" if art.task.agents else _TITLES[art.blueprint.output_kind]
+    blocks = [Text(title, "bold"), outputs(art, episode, moment, width)]
+    # The names of a whole team's actions would leave the bars no room.
+    actions = [] if art.task.agents else list(art.task.action_names)
     is_per_action = episode.readouts.shape[1] == len(actions) and not (
         core and core.last_layer.layers
     )
     readouts = actions if is_per_action else _numbered("r", episode.readouts)
     latents = _numbered("z", episode.latents)
-    side = max(map(len, actions + readouts + latents))
+    side = max(map(len, actions + readouts + latents), default=0)
     for title, names, values in (
         ("Readouts", readouts, episode.readouts),
         ("Latent values", latents, episode.latents),

@@ -65,7 +65,7 @@ def test_physics_steps(env_id, dtype):
 
 
 @pytest.mark.filterwarnings("ignore:.*CartPole-v0 is out of date")
-@pytest.mark.parametrize("env_id", PHYSICS)
+@pytest.mark.parametrize("env_id", [one for one in PHYSICS if PHYSICS[one].action_names])
 def test_physics_starts_as_gymnasium_does_from_the_same_random_numbers(env_id):
     stepper = make_stepper(*resolve_env(EnvSettings(id=env_id)), "float64")
     env, size = gymnasium.make(env_id), stepper.state_size

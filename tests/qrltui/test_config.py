@@ -115,7 +115,7 @@ def test_the_equivalent_command_line(resolved):
         ("--c-ae 0,5", "autoencoder.c_ae: '0,5'"),
         ("--backend photon", "Use qubit, qumode, classical"),
         ("--set critic.hidden=[4,0]", "critic.hidden: [4, 0]"),
-        ("--set env.random_start=true", "is no maze"),
+        ("--set env.random_start=true", "has no such setting"),
         ("--ae conv", "conv needs pictures"),
         ("--ae pca --set autoencoder.mode=joint", "Use hot or frozen"),
         ("--ae none --latent 3", "uncompressed"),
