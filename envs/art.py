@@ -7,11 +7,12 @@ imports neither a user's module nor MiniGrid, so opening someone's run runs no c
 import numpy as np
 from rich.text import Text
 
-from . import DRONES, LAKE, OFFLOADING, RADIO, RECALL
+from . import BUILDER, DRONES, LAKE, OFFLOADING, RADIO, RECALL
 from .canvas import stacked
 from .minigrid import is_minigrid
 from .observations import Part
 from .scenes.acrobot import AcrobotScene
+from .scenes.builder import BuilderScene
 from .scenes.cartpole import CartPoleScene
 from .scenes.drones import DronesScene
 from .scenes.lake import LakeScene
@@ -42,6 +43,7 @@ _SCENES: dict[str, type[Scene]] = {
     RECALL: RecallScene,
     OFFLOADING: OffloadingScene,
     DRONES: DronesScene,
+    BUILDER: BuilderScene,
 }
 
 

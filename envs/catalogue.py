@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from . import (
+    BUILDER,
     CUED_MAZE,
     DRONES,
     LAKE,
@@ -38,6 +39,7 @@ PHYSICS = {
     "Pendulum-v1": Physics("pendulum:Pendulum", ("torque",)),
     OFFLOADING: Physics("ruled:offloading"),
     DRONES: Physics("ruled:drones"),
+    BUILDER: Physics("ruled:building"),
 }
 
 # Their PettingZoo classes, in `parallel`.
@@ -58,6 +60,7 @@ BUILT_IN = {
     RECALL: "Name a cue after it has gone; needs memory",
     OFFLOADING: "A team of edges keeps two clouds' queues level",
     DRONES: "A team of drones covers users; a stand-in task",
+    BUILDER: "Build a circuit that reaches a target state",
     "MiniGrid-Empty-5x5-v0": "Cross a small room, from 147 numbers",
     "MiniGrid-Empty-6x6-v0": "Cross a medium room, from 147 numbers",
     "MiniGrid-Empty-8x8-v0": "Cross a large room, from 147 numbers",

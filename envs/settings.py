@@ -75,6 +75,26 @@ class EnvSettings(Section):
     agents: int = setting(
         0, "Offloading and the drone stand-in: the team's size, 2 to 16. Unset: 4.", derived=True
     )
+    target: str = setting(
+        "",
+        "Circuit building: bell, ghz, ghz4 to ghz6, amplitudes, a sum of kets, or a text or .npy "
+        "file. Unset: bell.",
+        derived=True,
+    )
+    noise: float = setting(
+        0.0,
+        "Circuit building: the chance of an error on a qubit, after a gate and at readout.",
+        ge=0,
+        le=0.5,
+    )
+    fidelity: float = setting(
+        0.95, "Circuit building: the fidelity above which the target is reached.", gt=0, le=0.9999
+    )
+
+    @field_validator("target", mode="before")
+    @classmethod
+    def _allow_a_list(cls, value: Any) -> Any:
+        return f"[{', '.join(map(str, value))}]" if isinstance(value, list | tuple) else value
 
     @field_validator("divide_by", mode="before")
     @classmethod

@@ -12,8 +12,9 @@ import gymnasium
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from . import CUED_MAZE, MAZE
+from . import BUILDER, CUED_MAZE, MAZE
 from .actions import Bounds, action_bounds, action_names
+from .builder import BuilderEnv
 from .catalogue import CARTPOLE_VIEWS, PHYSICS, TEAMS
 from .errors import InputError, did_you_mean
 from .maze import MazeEnv
@@ -22,6 +23,7 @@ from .observations import Flattener, Part
 from .recall import RecallEnv
 from .settings import EnvSettings
 from .table import TableEnv
+from .target import stored_target
 from .team import TeamEnv
 from .teaming import check_common_cause, make_team, team_maker
 
@@ -31,6 +33,7 @@ MAZES = (MAZE, CUED_MAZE)
 _OWN_SETTINGS = {
     **dict.fromkeys(("layout", "solid_walls", "random_start"), MAZES),
     "agents": tuple(TEAMS),
+    **dict.fromkeys(("target", "noise", "fidelity"), (BUILDER,)),
 }
 
 
@@ -142,6 +145,8 @@ def resolve_env(settings: EnvSettings) -> tuple[EnvSettings, Task]:
     if is_here and not settings.module_folder:
         settings = settings.model_copy(update={"module_folder": here})
     _check_own_settings(settings)
+    if settings.id == BUILDER:
+        settings = settings.model_copy(update={"target": stored_target(settings.target)})
     # A layout's file may change between calls, so only self-contained settings are remembered.
     inspect = _inspect if not settings.layout else _inspect.__wrapped__
     return inspect(settings.model_dump_json(exclude_unset=True))
@@ -189,18 +194,18 @@ def _describe(env: gymnasium.Env[Any, Any], settings: EnvSettings) -> Task:
     physics = PHYSICS.get(settings.id)
     facts: dict[str, Any] = {"stepping": "host"}
     if physics and not settings.kwargs:
-        best = (max_steps or None) if settings.id in CARTPOLES else None
+        best: float | None = (max_steps or None) if settings.id in CARTPOLES else None
+        if isinstance(env.unwrapped, BuilderEnv):
+            best = env.unwrapped.best_return(max_steps)
         facts = {"stepping": "physics", "best_return": best}
     elif finite := as_table(env, settings):
         states, best_return = len(finite.table.reward), finite.best_return(max_steps)
         facts = {"stepping": "table", "num_states": states, "best_return": best_return}
+    known = team or physics
+    names = (known and known.action_names) or action_names(env)
     return Task(
         parts=Flattener(env.observation_space).parts,
-        action_names=team.action_names
-        if team
-        else physics.action_names
-        if physics
-        else action_names(env),
+        action_names=names,
         agents=tuple(map(str, team.agents)) if team else (),
         action_bounds=bounds,
         max_steps=max_steps,

@@ -2,6 +2,7 @@
 
 from keras import ops
 
+from ..building import Building
 from ..drones import Drones
 from ..offloading import Offloading
 from ..rules import Rules
@@ -34,3 +35,7 @@ def offloading(settings: EnvSettings, dtype: str) -> RulesStepper:
 
 def drones(settings: EnvSettings, dtype: str) -> RulesStepper:
     return RulesStepper(Drones(settings.agents, ops, dtype))
+
+
+def building(settings: EnvSettings, dtype: str) -> RulesStepper:
+    return RulesStepper(Building(settings.target, settings.noise, settings.fidelity, ops, dtype))

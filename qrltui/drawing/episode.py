@@ -21,6 +21,7 @@ _TITLES = {
 }
 _MOST_ROWS = 40
 _SHORTEST_BAR = 3
+_MOST_BARS, _RIVALS = 8, 5
 
 
 def scene(art: Art, episode: Episode, moment: int, width: int, height: int, look: Look) -> Text:
@@ -46,12 +47,19 @@ def outputs(art: AgentArt, episode: Episode, moment: int, width: int) -> Text:
     shares, figures = _shares(art, episode, moment)
     side = max(map(len, art.task.action_names))
     lines = []
-    for action, name in enumerate(art.task.action_names):
-        is_taken = action == episode.actions[moment]
+    for action in _listed(episode, moment):
+        name, is_taken = art.task.action_names[action], action == episode.actions[moment]
         label = (f"{'▸' if is_taken else ' '} {name:<{side}} ", "bold" if is_taken else "dim")
         meter = bar(shares[action], width - side - 4 - len(figures[action]), colour_of(action))
         lines.append(Text.assemble(label, meter, f" {figures[action]}"))
     return stacked(*lines)
+
+
+def _listed(episode: Episode, moment: int) -> list[int]:
+    """The actions that get a bar, in order. Of many, only the one taken and its nearest rivals."""
+    now = episode.outputs[moment]
+    ranked = sorted(range(len(now)), key=lambda at: (at != episode.actions[moment], -now[at]))
+    return sorted(ranked if len(ranked) <= _MOST_BARS else ranked[:_RIVALS])
 
 
 def _shares(art: AgentArt, episode: Episode, moment: int) -> tuple[np.ndarray, list[str]]:
