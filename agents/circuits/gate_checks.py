@@ -10,6 +10,7 @@ from .circuit import Gate, Input, Weight
 from .gate_text import write_gate
 
 MOST_GATES = MOST_WEIGHTS = 10_000
+MOST_UPLOADS = 100
 # float32 cannot tell larger angles apart.
 LARGEST_NUMBER = 1e6
 
@@ -50,6 +51,19 @@ def check_gates(gates: Sequence[Any], wires: int, photonic: bool) -> None:
         raise ValueError("no angle is a weight, so nothing can be trained. Add one, such as w0.")
     if Input not in kinds:
         raise ValueError("no angle is an input, so nothing is observed. Add one, such as x0.")
+    _check_uploads(gates, wires)
+
+
+def _check_uploads(gates: Sequence[Gate], wires: int) -> None:
+    """Input u · wires + j is latent value j in upload u. A skipped upload is probably a slip."""
+    inputs = {angle.index for gate in gates for angle in gate.angles if isinstance(angle, Input)}
+    last = max(inputs)
+    if skipped := set(range(last // wires)) - {index // wires for index in inputs}:
+        first = min(skipped) * wires
+        raise ValueError(
+            f"x{last} is latent value {last % wires} in upload {last // wires}, but no gate reads "
+            f"upload {min(skipped)}, which starts at x{first}. Number the uploads without gaps."
+        )
 
 
 def _is_well_formed(gate: Any) -> bool:
@@ -87,8 +101,9 @@ def _fault(gate: Gate, wires: int, photonic: bool) -> str | None:
         place = "the first angle of a Displacement" if photonic else "an angle of a one-wire gate"
         return f"an input cannot stand here. Make it {place}."
     for angle in gate.angles:
-        if isinstance(angle, Input) and not 0 <= angle.index < wires:
-            return f"there is one input for each wire. Use x0 to x{wires - 1}."
+        if isinstance(angle, Input) and not 0 <= angle.index < MOST_UPLOADS * wires:
+            reason = f"there are at most {MOST_UPLOADS} uploads, each of one input for each wire."
+            return f"{reason} Use x0 to x{MOST_UPLOADS * wires - 1}."
         if isinstance(angle, Weight) and not 0 <= angle.index < MOST_WEIGHTS:
             return f"number the weights from 0 to at most {MOST_WEIGHTS - 1}."
     if not all(abs(number) <= LARGEST_NUMBER for number in _numbers(gate)):

@@ -6,6 +6,7 @@ memory does not grow with depth. States are [S · 2 · 2ⁿ, B], real parts abov
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -18,7 +19,10 @@ from .rows import multiply, outer, reorder
 
 @dataclass(frozen=True)
 class Reordering:
-    """ψ ← signs[r] · ψ[sources[r]] in round r. Both tables are [R or 1, 2 · 2ⁿ]."""
+    """ψ ← signs[r] · ψ[sources[r]], where r is the round's number or else each seed's choice [S].
+
+    Both tables are [·, 2 · 2ⁿ]. A single row serves every r.
+    """
 
     sources: np.ndarray
     signs: np.ndarray | None = None
@@ -26,6 +30,11 @@ class Reordering:
     def __call__(self, state: Tensor, number: Tensor) -> Tensor:
         signs = None if self.signs is None else _of_round(self.signs, number)
         return reorder(state, _of_round(self.sources, number), signs)
+
+    def matrices(self, dtype: str) -> np.ndarray:
+        """Each row of the tables as a matrix."""
+        moved = np.eye(self.sources.shape[1], dtype=dtype)[self.sources]
+        return moved if self.signs is None else moved * self.signs[..., None]
 
     def inverse(self) -> "Reordering":
         targets = np.argsort(self.sources).astype(np.int32)
@@ -53,13 +62,30 @@ class Sweep:
         )
         self._signs = np.array([-1, 1], dtype)[:, None, None]
 
-    def __call__(self, start: Tensor, angles: Tensor, matrices: Sequence[Tensor]) -> Tensor:
+    def __call__(
+        self, start: Tensor, angles: Tensor, matrices: Sequence[Tensor], choices: Tensor = None
+    ) -> Tensor:
         """The last state, from the diagonals' angles [patterns, S, 2ⁿ, B] and, for each
         "multiply", matrices [R, S, m, m] that act on the highest bits of the row number.
-        """
-        return engine.with_gradient(self._forward, self._backward)(start, angles, *matrices)
 
-    def _forward(self, start: Tensor, angles: Tensor, *matrices: Tensor) -> tuple[Tensor, Tree]:
+        `choices` [R, S], floating-point whole numbers, give each seed its own reorderings.
+        """
+        if choices is None:
+            fixed = engine.with_gradient(partial(self._forward, self._numbers), self._backward)
+            return fixed(start, angles, *matrices)
+        # JAX allows no traced value to reach a hand-written gradient except as an argument.
+        chosen = engine.with_gradient(
+            lambda choices, *rest: self._forward(ops.cast(choices, "int32"), *rest),
+            lambda saved, adjoint: (
+                ops.zeros(saved[0].shape, adjoint.dtype),
+                *self._backward(saved, adjoint),
+            ),
+        )
+        return chosen(choices, start, angles, *matrices)
+
+    def _forward(
+        self, numbers: Tensor, start: Tensor, angles: Tensor, *matrices: Tensor
+    ) -> tuple[Tensor, Tree]:
         cos, sin = stored(ops.cos(angles)), stored(ops.sin(angles))
 
         def advance(state: Tensor, row: Tree) -> tuple[Tensor, Tree]:
@@ -74,11 +100,11 @@ class Sweep:
                     state = move(state, number)
             return state, ()
 
-        state, _ = self._loop(advance, start, (self._numbers, self._patterns, matrices))
-        return state, (state, cos, sin, matrices)
+        state, _ = self._loop(advance, start, (numbers, self._patterns, matrices))
+        return state, (numbers, state, cos, sin, matrices)
 
     def _backward(self, saved: Tree, adjoint: Tensor) -> tuple[Tensor, ...]:
-        state, cos, sin, matrices = saved
+        numbers, state, cos, sin, matrices = saved
 
         def retreat(carry: Tree, row: Tree) -> tuple[Tree, Tree]:
             (state, adjoint, slopes), (number, pattern, transposes) = carry, row
@@ -101,7 +127,7 @@ class Sweep:
                     state, adjoint = move(state, number), move(adjoint, number)
             return (state, adjoint, slopes), tuple(reversed(gradients))
 
-        rows = self._numbers, self._patterns, tuple(ops.swapaxes(m, 2, 3) for m in matrices)
+        rows = numbers, self._patterns, tuple(ops.swapaxes(m, 2, 3) for m in matrices)
         carry = state, adjoint, ops.zeros_like(cos)
         (_, adjoint, slopes), gradients = self._loop(retreat, carry, rows, reverse=True)
         return adjoint, slopes, *gradients

@@ -1,6 +1,7 @@
 """The tables that say what each round of a qubit circuit does."""
 
 import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -48,10 +49,10 @@ def schedule(circuit: Circuit) -> Rounds:
     places = product(range(wires), (BEFORE, AFTER), range(count))
     rotations = [stages.turns[STAGES * number + stage, wire] for wire, stage, number in places]
     wave_angles = [angle for rotation in rotations for angle in _wave_angles(rotation)]
-    wave_matrices = np.reshape(list(map(_wave_matrices, rotations)), (wires, 2, count, -1, 2, 2))
-    entangling = [_signed_permutation(stages.entanglers[number], wires) for number in range(count)]
+    matrices = np.reshape(list(map(wave_matrices, rotations)), (wires, 2, count, -1, 2, 2))
+    entangling = [signed_permutation(stages.entanglers[number], wires) for number in range(count)]
     sources, signs = np.stack(entangling, axis=1)
-    return Rounds(wave_angles, wave_matrices, stages.input_index, sources, signs)
+    return Rounds(wave_angles, matrices, stages.input_index, sources, signs)
 
 
 def z_signs(wires: int) -> np.ndarray:
@@ -66,20 +67,25 @@ def _wave_angles(turns: list[Turn]) -> list[AngleSum]:
     ]
 
 
-def _wave_matrices(turns: list[Turn]) -> np.ndarray:
+def wave_matrices(turns: Sequence[Turn]) -> np.ndarray:
     """[8, 2, 2], fitted exactly at the eight points where each weight is 0 or π."""
     corners = np.array(list(product((0, math.pi), repeat=WEIGHTS_PER_ROTATION)))
-    weights = iter(corners.T)
-    matrices = np.tile(np.eye(2, dtype=complex), (len(corners), 1, 1))
-    for name, angle in turns:
-        values = np.asarray(next(weights) if isinstance(angle, Weight) else angle)
-        half = values.reshape(-1, 1, 1) / 2
-        matrices = (np.cos(half) * np.eye(2) - 1j * np.sin(half) * PAULI[name]) @ matrices
+    matrices = np.broadcast_to(turned(turns, corners.T), (len(corners), 2, 2))
     waves = np.cos(corners @ WAVE_RATES.T - WAVE_SHIFTS)
     return np.tensordot(np.linalg.inv(waves), matrices, 1)
 
 
-def _signed_permutation(gates: list[Gate], wires: int) -> np.ndarray:
+def turned(turns: Sequence[Turn], weights: Iterable[np.ndarray]) -> np.ndarray:
+    """[points, 2, 2]: the product of the turns, given each one's weight at those points."""
+    remaining, matrices = iter(weights), np.eye(2, dtype=complex)[None]
+    for name, angle in turns:
+        values = np.asarray(next(remaining) if isinstance(angle, Weight) else angle)
+        half = values.reshape(-1, 1, 1) / 2
+        matrices = (np.cos(half) * np.eye(2) - 1j * np.sin(half) * PAULI[name]) @ matrices
+    return matrices
+
+
+def signed_permutation(gates: Sequence[Gate], wires: int) -> np.ndarray:
     """[2, 2ⁿ]: sources and signs, found by following each amplitude back through the gates."""
     sources, signs = np.arange(2**wires), np.ones(2**wires, int)
     for gate in reversed(gates):

@@ -13,13 +13,14 @@ def check_inputs(inputs: Tensor, needed: int) -> None:
         raise ValueError(f"the circuit reads {needed} inputs, but got {inputs.shape[1]}")
 
 
-def per_seed(indices: Tensor, seeds: int, rows: int) -> Tensor:
-    """Indices into [S · rows, B] that pick the same rows from every seed, seed after seed.
+def per_seed(indices: Tensor, seeds: int, rows: int, differ: bool = False) -> Tensor:
+    """Indices into [S · rows, B] that pick the same rows from every seed, seed after seed; or,
+    if they `differ`, each seed's own rows [S, ·].
 
     A gather along any axis but the first would transpose the whole state twice.
     """
     offsets = np.arange(seeds, dtype=np.int32)[:, None] * rows
-    return ops.reshape(ops.reshape(indices, (1, -1)) + offsets, (-1,))
+    return ops.reshape(ops.reshape(indices, (seeds if differ else 1, -1)) + offsets, (-1,))
 
 
 def sum_rows(values: Tensor) -> Tensor:
@@ -39,12 +40,12 @@ def both_parts(sources: np.ndarray) -> np.ndarray:
 
 
 def reorder(state: Tensor, sources: Tensor, signs: Tensor = None) -> Tensor:
-    """ψ ← signs · ψ[sources] for every seed."""
-    rows = sources.shape[0]
-    moved = gather(state, per_seed(sources, state.shape[0] // rows, rows))
+    """ψ ← signs · ψ[sources]. The tables are [rows] for every seed, or [S, rows]."""
+    rows = sources.shape[-1]
+    moved = gather(state, per_seed(sources, state.shape[0] // rows, rows, len(sources.shape) > 1))
     if signs is not None:
         by_seed = ops.reshape(moved, (-1, rows, state.shape[1]))
-        moved = ops.reshape(by_seed * signs[:, None], state.shape)
+        moved = ops.reshape(by_seed * signs[..., None], state.shape)
     return stored(moved)
 
 

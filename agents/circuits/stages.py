@@ -10,7 +10,7 @@ RX and RY of an input are RZ between two fixed rotations, so a policy layer is o
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,6 +20,8 @@ from .circuit import Angle, Circuit, Gate, Input, Weight
 BEFORE, PHASE, AFTER, ENTANGLE = range(4)
 STAGES = 4
 WEIGHTS_PER_ROTATION = 3
+# Rotations are applied this many qubits at a time, as one Kronecker product.
+GROUP_SIZE = 4
 ENTANGLERS = ("CNOT", "CZ")
 # The rotation that takes each gate's axis to Z.
 TO_Z_AXIS = {"RX": ("RY", -math.pi / 2), "RY": ("RX", math.pi / 2), "RZ": ("RZ", 0.0)}
@@ -76,7 +78,12 @@ def sort_into_stages(circuit: Circuit) -> Stages:
     return Stages(turns, input_index, entanglers)
 
 
-def weights_of(turns: list[Turn]) -> list[Weight]:
+def wire_groups(wires: int) -> list[list[int]]:
+    groups = np.array_split(np.arange(wires), math.ceil(wires / GROUP_SIZE))
+    return [group.tolist() for group in groups]
+
+
+def weights_of(turns: Sequence[Turn]) -> list[Weight]:
     return [angle for _, angle in turns if isinstance(angle, Weight)]
 
 

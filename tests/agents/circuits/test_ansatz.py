@@ -11,8 +11,8 @@ from qrltui.agents import engine
 from qrltui.agents.circuits.ansatz import ANSATZES, build_ansatz, measuring, pooled
 from qrltui.agents.circuits.encoding import ENCODINGS
 from qrltui.agents.circuits.reference import reference_readouts
-from qrltui.agents.circuits.stages import sort_into_stages
-from qrltui.agents.circuits.statevector import GROUP_SIZE, StateVectorSimulator
+from qrltui.agents.circuits.stages import GROUP_SIZE, sort_into_stages
+from qrltui.agents.circuits.statevector import StateVectorSimulator
 from qrltui.agents.circuits.templates import qumode_policy
 from qrltui.envs.errors import InputError
 

@@ -1,0 +1,1 @@
+"""Searching for a circuit: the spaces of candidates, and the means to try them."""
