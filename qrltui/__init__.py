@@ -4,9 +4,31 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .api import Agent, Config, InputError, Run, TrainingError, load, resume, train
+    from .api import (
+        Agent,
+        Config,
+        Diagnosis,
+        InputError,
+        Run,
+        TrainingError,
+        diagnose,
+        load,
+        resume,
+        train,
+    )
 
-__all__ = ["Agent", "Config", "InputError", "Run", "TrainingError", "load", "resume", "train"]
+__all__ = [
+    "Agent",
+    "Config",
+    "Diagnosis",
+    "InputError",
+    "Run",
+    "TrainingError",
+    "diagnose",
+    "load",
+    "resume",
+    "train",
+]
 
 
 def __getattr__(name: str) -> Any:

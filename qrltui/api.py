@@ -1,6 +1,6 @@
-"""The Python interface: `qrltui.train` and `qrltui.load`."""
+"""The Python interface: `qrltui.train`, `qrltui.load` and `qrltui.diagnose`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,11 @@ import numpy as np
 from . import control
 from .agent import Agent
 from .agents.startup import loaded_engine
-from .config import Config, flatten
+from .config import Choices, Config, flatten
+from .diagnosis import scan
+from .diagnosis.options import Options
+from .diagnosis.results import Diagnosis
+from .diagnosis.subject import Subject, changes_agent, named_run, of_run
 from .envs.errors import InputError, TrainingError, did_you_mean
 from .plan import make_plan
 from .sources import FLAGS, apply_overrides, combine
@@ -19,9 +23,11 @@ from .worker.jobs import work
 
 _KEYWORDS = {flag[2:].replace("-", "_"): key for key, flag in FLAGS.items()}
 
+Source = str | Path | Run | Config | Mapping[str, Any] | None
+
 
 def train(
-    preset_or_config: str | Path | Run | Config | Mapping[str, Any] | None = None,
+    preset_or_config: Source = None,
     *,
     name: str | Path | None = None,
     runs_dir: str | Path | None = None,
@@ -37,21 +43,7 @@ def train(
     Raises InputError before anything is written, and TrainingError if training fails. Ctrl+C saves
     the run before it raises KeyboardInterrupt.
     """
-    for keyword in flags.keys() - _KEYWORDS.keys():
-        hint = did_you_mean(keyword, _KEYWORDS) or " Other settings go in settings={...}."
-        raise InputError(f"train() has no keyword '{keyword}'.{hint}")
-    overrides = {_KEYWORDS[keyword]: value for keyword, value in flags.items() if value is not None}
-    overrides = {
-        key: value.item() if isinstance(value, np.generic) else value
-        for key, value in (overrides | flatten(settings or {})).items()
-    }
-    source = preset_or_config.path if isinstance(preset_or_config, Run) else preset_or_config
-    if isinstance(source, Config):
-        source = source.model_dump(mode="json", exclude_unset=True)
-    if isinstance(source, Mapping):
-        choices = apply_overrides(flatten(source), overrides)
-    else:
-        choices = combine(source, overrides)
+    choices = _choices(preset_or_config, _overrides("train", flags, settings))
     if not detach and (loaded := loaded_engine()):
         choices.setdefault("run.engine", loaded)
     plan = make_plan(choices)
@@ -85,6 +77,62 @@ def load(
 ) -> Agent:
     """The agent of a run, given by name, path or as a Run."""
     return Agent(_found(run, runs_dir), checkpoint, engine, device, cutoff)
+
+
+def diagnose(
+    run_or_config: Source = None,
+    *,
+    draws: int | None = None,
+    widths: Sequence[int] | None = None,
+    depths: Sequence[int] | None = None,
+    states: int = Options.states,
+    actions: int | None = None,
+    two_design: bool = False,
+    floor: bool = False,
+    runs_dir: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
+    **flags: Any,
+) -> Diagnosis:
+    """Measure the gradients of a run's or a config's circuit, as `qrltui diagnose` does.
+
+    `flags` and `settings` are as for `train`. The result prints as the command's report, and its
+    `model_dump()` is the command's JSON.
+    """
+    options = Options(draws, widths, depths, states, actions, two_design, floor)
+    overrides = _overrides("diagnose", flags, settings)
+    if loaded := loaded_engine():
+        overrides.setdefault("run.engine", loaded)
+    source, name = run_or_config, "config"
+    if isinstance(source, str | Path):
+        source, name = named_run(source, Runs(runs_dir), overrides) or source, str(source)
+    if isinstance(source, Run) and not changes_agent(overrides):
+        subject = of_run(source, overrides)
+    else:
+        subject = Subject(name, make_plan(_choices(source, overrides)))
+    if loaded not in (None, subject.plan.config.run.engine):
+        raise InputError(f"this process has loaded Keras on {loaded}. Use that.", "run.engine")
+    *_, found = scan.diagnose(subject, options)
+    return found
+
+
+def _overrides(verb: str, flags: dict[str, Any], settings: Mapping[str, Any] | None) -> Choices:
+    for keyword in flags.keys() - _KEYWORDS.keys():
+        hint = did_you_mean(keyword, _KEYWORDS) or " Other settings go in settings={...}."
+        raise InputError(f"{verb}() has no keyword '{keyword}'.{hint}")
+    overrides = {_KEYWORDS[keyword]: value for keyword, value in flags.items() if value is not None}
+    return {
+        key: value.item() if isinstance(value, np.generic) else value
+        for key, value in (overrides | flatten(settings or {})).items()
+    }
+
+
+def _choices(given: Source, overrides: Choices) -> Choices:
+    source = given.path if isinstance(given, Run) else given
+    if isinstance(source, Config):
+        source = source.model_dump(mode="json", exclude_unset=True)
+    if isinstance(source, Mapping):
+        return apply_overrides(flatten(source), overrides)
+    return combine(source, overrides)
 
 
 def _found(run: str | Path | Run, runs_dir: str | Path | None) -> Run:

@@ -8,6 +8,7 @@ from ..envs.errors import InputError, TrainingError
 from .bench import bench
 from .common import err, say
 from .compare import compare
+from .diagnose import diagnose
 from .doctor import doctor
 from .evaluate import evaluate
 from .importing import import_folder
@@ -38,6 +39,7 @@ app.command()(show)
 app.command()(watch)
 app.command()(replay)
 app.command("eval")(evaluate)
+app.command()(diagnose)
 app.command()(overlay)
 app.command()(rename)
 app.command()(delete)

@@ -1,0 +1,149 @@
+"""A whole diagnosis, circuit by circuit. The engine loads only after the input has been checked."""
+
+from collections.abc import Iterator
+
+from ..agents.blueprint import Blueprint
+from ..agents.circuits.circuit import Circuit
+from ..agents.settings import TRUE_NORM
+from ..agents.startup import choose_engine
+from ..envs.errors import InputError
+from ..text import counted
+from .budget import default_draws, rows_per_pass
+from .options import Options
+from .policy import policy_of
+from .reading import read
+from .results import Diagnosis, Point
+from .subject import Subject, core_of
+from .variants import resized, two_design
+
+# By whether the circuit is photonic. Each size costs a compile.
+_WIDTHS = {False: (2, 4, 6, 8, 10), True: (2, 3, 4)}
+_DEPTHS = {False: (1, 4, 8, 16), True: (1, 2, 4)}
+_TWO_DESIGN_WIDTHS = (4, 6, 8, 10)
+
+
+def diagnose(subject: Subject, options: Options) -> Iterator[Diagnosis]:
+    """Yields the one Diagnosis each time that it has grown. The reading comes first."""
+    plan, own = subject.plan, core_of(subject.plan.blueprint).circuit
+    if own.is_photonic and options.actions and not options.two_design:
+        raise InputError("Born policies read qubits, and this circuit is photonic.", "actions")
+    found = Diagnosis(
+        name=subject.name,
+        examined=_examined(subject),
+        is_photonic=own.is_photonic,
+        seed=plan.config.run.seed,
+        notes=_stand_ins(subject),
+        floor=options.floor,
+    )
+    _check_fits(subject, options, own)
+    variants = _variants(subject, options, found.notes)
+    designs = _two_design_widths(subject, options, found.notes)
+    found.circuits = 1 + len(variants) + len(designs)
+    yield found
+
+    choose_engine(plan.config.run.engine)
+    from .measuring import Meter
+
+    meter = Meter(subject, options)
+    for blueprint in [plan.blueprint, *variants]:
+        point, born = meter.point(blueprint)
+        if found.own is None:
+            found.own = point
+            found.reach, found.fisher = meter.inside(point)
+        _file(found, point, born)
+        found.reading, found.measured = read(found, plan.blueprint), found.measured + 1
+        yield found
+    for wires in designs:
+        found.two_design.append(meter.two_design_point(wires))
+        found.measured += 1
+        yield found
+
+
+def _file(found: Diagnosis, point: Point, born: Point | None) -> None:
+    assert found.own
+    if point.layers == found.own.layers:
+        found.widths = sorted([*found.widths, point], key=lambda one: one.wires)
+        found.born = sorted(filter(None, [*found.born, born]), key=lambda one: one.wires)
+    if point.layers and point.wires == found.own.wires:
+        found.depths = sorted([*found.depths, point], key=lambda one: one.layers or 0)
+    if not point.is_true:
+        found.notes.append(
+            f"{_size(point.wires, point.layers, True)} kept {point.kept_norm:.3f} of the norm at "
+            f"cutoff {point.cutoff}. That is under {TRUE_NORM}, so no chart or slope counts it."
+        )
+
+
+def _variants(subject: Subject, options: Options, notes: list[str]) -> list[Blueprint]:
+    """The other sizes. One that was asked for and cannot be had gets a note."""
+    blueprint = subject.plan.blueprint
+    own, layers = core_of(blueprint).circuit, blueprint.settings.circuit.layers
+    if blueprint.settings.circuit.gates:
+        notes.append("Your own gates have one size, so width and depth are not scanned.")
+        return []
+    widths = _WIDTHS[own.is_photonic] if options.widths is None else options.widths
+    depths = _DEPTHS[own.is_photonic] if options.depths is None else options.depths
+    sizes = {(int(wires), layers): options.widths is not None for wires in sorted(widths)}
+    sizes |= {(own.wires, int(depth)): options.depths is not None for depth in sorted(depths)}
+    sizes.pop((own.wires, layers), None)
+    variants = []
+    for (wires, depth), was_asked in sizes.items():
+        try:
+            variant = resized(blueprint, wires, depth)
+            _check_fits(subject, options, core_of(variant).circuit)
+            variants.append(variant)
+        except InputError as error:
+            if was_asked or error.key == "run.memory_gb":
+                notes.append(_left_out(_size(wires, depth, own.is_photonic), error))
+    return variants
+
+
+def _two_design_widths(subject: Subject, options: Options, notes: list[str]) -> list[int]:
+    widths = []
+    for wires in sorted(set(options.widths or _TWO_DESIGN_WIDTHS)) if options.two_design else ():
+        try:
+            if wires < 2 or 2**wires < (options.actions or 2):
+                raise InputError("there are too few qubits.")
+            _check_fits(subject, options, two_design(wires).circuit)
+            widths.append(int(wires))
+        except InputError as error:
+            notes.append(_left_out(f"the two-design on {counted(wires, 'qubit')}", error))
+    return widths
+
+
+def _check_fits(subject: Subject, options: Options, circuit: Circuit) -> None:
+    cutoff = subject.plan.config.circuit.cutoff
+    rows_per_pass(subject.plan, circuit, cutoff, options.draws or default_draws(circuit, cutoff))
+
+
+def _left_out(what: str, error: InputError) -> str:
+    """The error's remedy is for training, so only its cause is kept."""
+    return f"Left out {what}: {error.reason.split('. ')[0].rstrip('.')}."
+
+
+def _size(wires: int, layers: int | None, is_photonic: bool) -> str:
+    depth = f" and {counted(layers, 'layer')}" if layers else ""
+    return counted(wires, "mode" if is_photonic else "qubit") + depth
+
+
+def _examined(subject: Subject) -> str:
+    blueprint = subject.plan.blueprint
+    circuit, chosen = core_of(blueprint).circuit, blueprint.settings.circuit
+    size = _size(circuit.wires, None if chosen.gates else chosen.layers, circuit.is_photonic)
+    kind = "own gates" if chosen.gates else "photonic" if circuit.is_photonic else chosen.ansatz
+    return (
+        f"The {'policy' if blueprint.policy_core else 'critic'}'s circuit of {subject.origin}: "
+        f"{size}, {kind}, {counted(circuit.num_weights, 'angle')}."
+    )
+
+
+def _stand_ins(subject: Subject) -> list[str]:
+    blueprint, trained = subject.plan.blueprint, subject.trained
+    inputs = "Uniform random latent values stand in for the encoder's"
+    if trained and trained.latents is not None:
+        inputs += "; the trained weights get those that the run recorded"
+    notes = [f"{inputs}.", policy_of(blueprint)[1]]
+    if blueprint.is_photonic:
+        notes.append(
+            "Uniform squeezing and displacement lie within ±0.1, to stay below the cutoff."
+        )
+    return list(filter(None, notes))
