@@ -10,13 +10,15 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 
 from ..config import format_value
+from ..diagnosis.subject import core_of
 from ..drawing.look import wrapped
 from ..drawing.named_code import named_code
 from ..drawing.presets import listed_presets
 from ..envs.errors import InputError
-from ..sources import load_source
+from ..sources import arguments, load_source
 from ..store.run import Run
 from .consent import with_consent
+from .diagnose import DiagnoseScreen
 from .dialogs import Choice, LineEditor, Menu, Prompt, Reader
 from .draft import NAME, Draft
 from .drawing import Drawing
@@ -61,6 +63,7 @@ class BuilderScreen(Page):
         key("r,backspace,delete", "reset", "Reset", "Undo your change to this setting"),
         key("w", "app.new_sweep", "Sweep", "Train variants of this agent, and rank them"),
         key("p", "pretrain", "Pretrain", "Pretrain this autoencoder, and start from it"),
+        key("g", "diagnose", "Diagnose", "Measure whether this circuit will train", show=False),
         key("o", "source", "Start from", "Start from a preset, a file or a run", show=False),
         key("c", "copy", "Command", "Show the equivalent command line, and copy it", show=False),
         key("f", "circuit", "Circuit", "Show the whole circuit", show=False),
@@ -163,6 +166,12 @@ class BuilderScreen(Page):
     def action_pretrain(self) -> None:
         with self.reporting():
             ask_to_pretrain(self, self.draft, self._show)
+
+    def action_diagnose(self) -> None:
+        with self.reporting():
+            core_of(self.draft.checked_plan().blueprint)
+            words = [*arguments(self.draft.source, self.draft.overrides), "--as-config"]
+            self.app.push_screen(DiagnoseScreen("the builder's agent", words))
 
     def action_copy(self) -> None:
         line = self.draft.command_line()

@@ -8,10 +8,12 @@ from textual.binding import BindingType
 from .. import control
 from ..action_rules import action_rules
 from ..config import parse_value
+from ..diagnosis.subject import core_of
 from ..drawing.named_code import named_code
 from ..store.run import Run
 from ..store.status import Status
 from .consent import with_consent
+from .diagnose import DiagnoseScreen
 from .dialogs import Choice, Menu, Prompt, Reader
 from .draft import Draft
 from .feed import draw_log, log_tail
@@ -25,6 +27,7 @@ RUN_KEYS: list[BindingType] = [
     key("r", "resume", "Resume", "Train on from the last checkpoint"),
     key("x", "extend", "Extend", "Raise the number of steps and train on"),
     key("e", "evaluate", "Evaluate", "Score the agent on new episodes", show=False),
+    key("g", "diagnose", "Diagnose", "Measure the circuit's gradients, and judge them", show=False),
     key("c", "clone", "Clone", "Open this run's settings in the builder", show=False),
     key("l", "log", "Log", "Read the worker's log", show=False),
 ]
@@ -33,7 +36,16 @@ RUN_KEYS: list[BindingType] = [
 class RunPage(Page):
     """A page with RUN_KEYS among its BINDINGS, which act on `run`."""
 
-    RUN_ACTIONS: ClassVar = ("replay", "stop", "resume", "extend", "evaluate", "clone", "log")
+    RUN_ACTIONS: ClassVar = (
+        "replay",
+        "stop",
+        "resume",
+        "extend",
+        "evaluate",
+        "diagnose",
+        "clone",
+        "log",
+    )
 
     @property
     def run(self) -> Run:
@@ -74,6 +86,12 @@ class RunPage(Page):
 
     def action_evaluate(self) -> None:
         self._if_trusted(self._evaluate)
+
+    def action_diagnose(self) -> None:
+        """It reads only the run's folder, so there is no code to ask about."""
+        with self.reporting():
+            core_of(self.run.plan.blueprint)
+            self.app.push_screen(DiagnoseScreen(self.run.name, [str(self.run.path)]))
 
     def action_clone(self) -> None:
         self._if_trusted(self._clone)

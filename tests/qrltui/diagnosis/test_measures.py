@@ -61,7 +61,7 @@ def test_local_and_global_readouts_have_the_exact_variances(wires, readout, vari
 
 
 class TestAgainstPennyLane:
-    blueprint = blueprint_of(layers=2, ansatz="cz")
+    blueprint = blueprint_of(layers=2, ansatz="cz", initial_scale=1.5)
     circuit = blueprint.circuit
     sample = draw_samples(blueprint, None, 1, np.random.default_rng(1), states=3)["uniform"]
     angles = sample.named["circuit"][0]
@@ -72,7 +72,7 @@ class TestAgainstPennyLane:
 
     def logits(self, angles, latent):
         shares = basis_probabilities(self.circuit, angles, latent).reshape(2, 2, 2)
-        return 4 * np.array([shares[0].sum(), shares[:, 0].sum()]) * 2 - 4
+        return 1.5 * (2 * np.array([shares[0].sum(), shares[:, 0].sum()]) - 1)
 
     def test_the_fisher_matrix(self, probe):
         expected = 0
