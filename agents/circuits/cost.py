@@ -4,7 +4,7 @@ import math
 
 from .circuit import Circuit
 from .fock_steps import split_into_steps
-from .stages import sort_into_stages
+from .stages import sort_into_stages, wire_groups
 from .templates import is_generator
 from .tiling import strip_width
 
@@ -14,6 +14,8 @@ COMPILER_BYTES = 170 * 2**20
 WORKING_STATES = 11
 # A further diagonal has angles, cosines, sines and slopes, each half the size of a state.
 STATES_PER_DIAGONAL = 2
+# A round's matrices, their factors and their gradients. At small batches these outweigh the states.
+MATRIX_COPIES = 9
 
 
 def state_size(circuit: Circuit, cutoff: int) -> int:
@@ -38,15 +40,24 @@ def gradient_bytes(
 
 def _qubit_bytes(circuit: Circuit, batch: int, seeds: int, itemsize: int) -> int:
     rows, input_index = 2 * state_size(circuit, 0), sort_into_stages(circuit).input_index
-    # CZs add a table of signs to each round's permutation.
-    of_rounds = len(input_index) * (2 if {"CZ", "CRX"} & set(circuit.gate_counts) else 1)
     if is_generator(circuit):
-        # All its steps share one table.
-        of_rounds = 1
+        # Its steps share one table, and each has a matrix on two qubits.
+        of_rounds, entries = 1, circuit.gate_counts["CU3"] * _matrix_entries(2)
+    else:
+        # CZs add a table of signs to each round's permutation.
+        of_rounds = len(input_index) * (2 if {"CZ", "CRX"} & set(circuit.gate_counts) else 1)
+        entries = len(input_index) * sum(
+            _matrix_entries(len(g)) for g in wire_groups(circuit.wires)
+        )
     tables = rows * 130 * (of_rounds + max(circuit.wires, circuit.num_readouts))
     diagonals = len(set(map(tuple, input_index)))
     states = WORKING_STATES + STATES_PER_DIAGONAL * (diagonals - 1)
-    return tables + states * rows * batch * seeds * itemsize
+    return tables + (states * rows * batch + MATRIX_COPIES * entries) * seeds * itemsize
+
+
+def _matrix_entries(qubits: int) -> int:
+    """In real form."""
+    return int(4 * 4**qubits)
 
 
 def _fock_bytes(

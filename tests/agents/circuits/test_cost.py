@@ -32,6 +32,13 @@ def test_inputs_of_each_upload_take_memory(build):
     assert own > shared
 
 
+def test_the_matrices_of_many_seeds_take_memory():
+    circuit = build_ansatz("reup", ["RX"] * 4, 30, True, True)
+    few, many = (gradient_bytes(circuit, 0, 1, seeds, 4) for seeds in (1, 301))
+    # Each round has two Kronecker products and their gradients, of 32 × 32 numbers each.
+    assert many - few > 300 * 30 * 4 * 32**2 * 4
+
+
 def test_no_numerical_framework_is_loaded():
     modules = "ansatz, cost, custom, reference, templates"
     code = f"import sys; from qrltui.agents.circuits import {modules}; print(*sys.modules)"
