@@ -5,6 +5,7 @@ it is the likeliest. `arrays` is `keras.ops` within a compiled call, and NumPy o
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -54,6 +55,40 @@ class Discrete:
         return -ops.sum(ops.exp(log_policy) * log_policy, axis=1)
 
 
+class Joint(Discrete):
+    """A team's actors each choose by their own logits. An action is (S, actors, B).
+
+    Log probabilities add up over the actors, and so do action values.
+    """
+
+    def __init__(self, count: int, actors: int) -> None:
+        self.outputs, self._actors, self._own = count, actors, Discrete(count // actors)
+
+    def choose(self, arrays: Any, outputs: Tensor, noise: Tensor) -> Tensor:
+        apart = arrays.reshape(outputs + noise, (-1, self._own.outputs, outputs.shape[2]))
+        return arrays.reshape(
+            self._own.choose(arrays, apart, 0), (-1, self._actors, apart.shape[2])
+        )
+
+    def for_gymnasium(self, action: np.ndarray, space: Any) -> list[Any]:
+        return list(action.swapaxes(1, 2).reshape(-1, self._actors))
+
+    def of_action(self, per_action: Tensor, action: Tensor) -> Tensor:
+        return self._total(self._own.of_action, per_action, action)
+
+    def log_probability(self, outputs: Tensor, action: Tensor) -> Tensor:
+        return self._total(self._own.log_probability, outputs, action)
+
+    def entropy(self, outputs: Tensor) -> Tensor:
+        return self._total(self._own.entropy, outputs)
+
+    def _total(self, of_actor: Callable[..., Tensor], outputs: Tensor, *action: Tensor) -> Tensor:
+        batch = outputs.shape[2]
+        apart = ops.reshape(outputs, (-1, self._own.outputs, batch))
+        each = of_actor(apart, *(ops.reshape(own, (-1, batch)) for own in action))
+        return ops.sum(ops.reshape(each, (-1, self._actors, batch)), axis=1)
+
+
 class Continuous:
     """The outputs are the means and then the log standard deviations of independent Gaussians.
 
@@ -92,7 +127,9 @@ class Continuous:
 
 
 def make_actions(task: Task) -> Discrete | Continuous:
-    return Continuous(task.action_bounds) if task.is_continuous else Discrete(task.num_actions)
+    if task.is_continuous:
+        return Continuous(task.action_bounds)
+    return Joint(task.num_actions, task.actors) if task.agents else Discrete(task.num_actions)
 
 
 def exploration(

@@ -129,10 +129,40 @@ class TabledBatches:
         return engine.sum_over(one_pass, ops.max(number) + 1, self.rows)
 
 
+class MemoryBatches(DirectBatches):
+    """The state ends in an agent's memory, so no two are alike, even if the rest is an index."""
+
+    def __init__(self, rows: int, table: np.ndarray | None, memory_size: int) -> None:
+        self.rows, self._table, self._memory_size = rows, table, memory_size
+
+    def observations(self, states: np.ndarray) -> np.ndarray:
+        if self._table is None:
+            return states[..., : -self._memory_size]
+        return self._table[states[..., 0].astype(int)]
+
+    def read(self, function: RowFunction, states: Tensor) -> Tree:
+        return super().read(lambda piece: function(self._inputs(piece)), states)
+
+    def gradient(
+        self, evaluate: Evaluate, terms: Terms, weights: Tensor, samples: Samples
+    ) -> tuple[Tensor, dict[str, Tensor]]:
+        return super().gradient(
+            lambda at, piece: evaluate(at, self._inputs(piece)), terms, weights, samples
+        )
+
+    def _inputs(self, states: Tensor) -> Tensor:
+        if self._table is None:
+            return states
+        seen = take_rows(self._table, ops.cast(states[:, 0], "int32"))
+        return ops.concatenate([seen, states[:, 1:]], axis=1)
+
+
 Batches = DirectBatches | TabledBatches
 
 
-def make_batches(rows: int, table: np.ndarray | None) -> Batches:
+def make_batches(rows: int, table: np.ndarray | None, memory_size: int = 0) -> Batches:
+    if memory_size:
+        return MemoryBatches(rows, table, memory_size)
     return DirectBatches(rows) if table is None else TabledBatches(rows, table)
 
 
@@ -158,6 +188,12 @@ def take_samples(rows: Tensor, picks: Tensor, like: Samples) -> Samples:
         samples[name] = columns[:, at : at + width] if len(leaf.shape) == 3 else columns[:, at]
         at += width
     return samples
+
+
+def steps_of(windows: Tensor, window: int) -> Tensor:
+    """From numbers (…, n) of windows, each of `window` consecutive samples, to their samples'."""
+    steps = windows[..., None] * window + np.arange(window, dtype=np.int32)
+    return ops.reshape(steps, (*windows.shape[:-1], windows.shape[-1] * window))
 
 
 def minibatches(orders: Tensor, size: int, dtype: str) -> tuple[Tensor, np.ndarray]:

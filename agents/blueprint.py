@@ -1,7 +1,7 @@
 """An agent's structure, worked out from its settings without a numerical framework."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cached_property
 from typing import Literal
 
@@ -11,10 +11,14 @@ from qrltui.envs.observations import Part
 from qrltui.envs.task import Task
 
 from . import layers
+from .cells import GATES, Cell, make_cell
 from .circuits.circuit import Circuit
-from .core import Core, make_circuit
+from .circuits.templates import generator_circuit
+from .coders import actor_parts, make_coder
+from .core import Core, centralised, make_circuit
 from .layers import Network, Shape
-from .settings import AgentSettings, PartSettings
+from .search.structure import LAYOUTS, Structure
+from .settings import AgentSettings
 
 GROUPS = (
     "encoder",
@@ -23,60 +27,69 @@ GROUPS = (
     "output_scale",
     "input_weights",
     "head",
+    "memory",
+    "structure",
+    "mapping",
     "policy",
     "critic",
 )
 ACTION_NOISE = "head/log_spread"
 
 
-@dataclass(frozen=True)
-class Coder:
-    """The autoencoder of one part of the observation. Both networks end before any activation.
-
-    A variational encoder gives means and then log variances. Some types have no decoder, and
-    "none" has neither network.
-    """
-
-    part: Part
-    settings: PartSettings
-    encoder: Network
-    decoder: Network
-    latent_activation: str = "linear"
-    output_activation: str = "linear"
-
-
 class Blueprint:
     """The networks and the circuit that resolved `settings` describe.
 
     All weights of one seed lie in one flat vector, in the order of `weight_shapes`. A weight's
-    name starts with its group.
+    name starts with its group. In a team each actor has all but the critic to itself, and the
+    sizes here are one actor's.
     """
 
-    def __init__(self, settings: AgentSettings, task: Task) -> None:
-        self.settings, self.task = settings, task
-        self.coders = tuple(self._coder(part) for part in task.parts)
+    def __init__(self, settings: AgentSettings, task: Task, is_settled: bool = False) -> None:
+        self.settings, self.task, self.actors = settings, task, task.actors
+        self.is_settled = is_settled
+        """A search has ended, so only its winner is run."""
+        self.coders = tuple(make_coder(settings, part) for part in actor_parts(task))
         self.latent = sum(coder.settings.latent for coder in self.coders)
+        self.outputs = task.num_actions // self.actors
 
     @cached_property
     def encodings(self) -> list[str]:
-        """How each latent value enters a qubit circuit."""
-        parts = [coder.settings for coder in self.coders]
-        return [part.encoding for part in parts for _ in range(part.latent)]
+        """How each value enters a qubit circuit: the latent ones, and then an LSTM's hidden."""
+        parts, memory = [coder.settings for coder in self.coders], self.settings.memory
+        hidden = [self.settings.circuit.encoding] * memory.size * memory.is_lstm
+        return [*(part.encoding for part in parts for _ in range(part.latent)), *hidden]
 
     @cached_property
     def circuit(self) -> Circuit | None:
-        """Policy and critic each run it with weights of their own, if they are quantum."""
-        backend = self.settings.circuit_backend
+        """Policy and critic each run it with weights of their own, if they are quantum.
+
+        Of a search, this is just one candidate.
+        """
+        chosen, backend = self.settings.circuit, self.settings.circuit_backend
         if backend == "classical":
             return None
-        return make_circuit(self.settings.circuit, backend, self.encodings)
+        if chosen.generates:
+            wires = max((self.policy.num_parameters - 1).bit_length(), 2)
+            return generator_circuit(wires, chosen.layers)
+        if self.structure:
+            return self.structure.example
+        return make_circuit(chosen, backend, self.encodings, self.outputs)
+
+    @cached_property
+    def structure(self) -> Structure | None:
+        return None if self.settings.search.type == "none" else Structure(self.settings)
 
     @cached_property
     def policy_core(self) -> Core | None:
-        chosen = self.settings.circuit
-        if chosen.backend == "classical":
+        chosen, memory = self.settings.circuit, self.settings.memory
+        if chosen.backend == "classical" or chosen.generates:
             return None
-        return self._core("", chosen.head, self.task.num_actions, chosen.output_scale)
+        core = self._core("", chosen.head, self.outputs, chosen.output_scale)
+        if memory.is_lstm:
+            return replace(core, angles=(GATES + 1, *core.angles), offered=memory.size)
+        if memory.type == "fastweights":
+            return replace(core, angles=())
+        return self.structure.fitted(core) if self.structure else core
 
     @cached_property
     def critic_core(self) -> Core | None:
@@ -85,36 +98,74 @@ class Blueprint:
         if kind == "classical":
             return None
         if kind == "hybrid":
-            return self._core("critic/", "linear", 1, False)
-        readouts = self.task.num_actions if self.policy_core else 1
-        return self._core("critic/", "sum", readouts, self.settings.circuit.output_scale)
+            core = self._core("critic/", "linear", 1, False)
+        else:
+            readouts = self.outputs if self.policy_core else 1
+            core = self._core("critic/", "sum", readouts, self.settings.circuit.output_scale)
+        if self.actors == 1:
+            return core
+        uploads, values = core.input_shape
+        return replace(
+            core,
+            circuit=centralised(core.circuit, self.actors, values),
+            encodings=core.encodings * self.actors,
+            input_shape=(uploads, values * self.actors),
+        )
+
+    @cached_property
+    def cell(self) -> Cell | None:
+        if not self.settings.has_memory:
+            return None
+        view = sum(math.prod(self.coarse_shape(coder.part)) for coder in self.coders)
+        circuit = self.circuit if self.policy_core else None
+        return make_cell(self.settings, self.latent, view, circuit)
 
     @cached_property
     def policy(self) -> Network:
-        """The classical control; empty for a hybrid agent."""
-        chosen, actions = self.settings.circuit, self.task.num_actions
-        if chosen.backend != "classical":
+        """The classical control, or the network that a circuit generates. Otherwise empty."""
+        chosen = self.settings.circuit
+        if chosen.backend != "classical" and not chosen.generates:
             return Network("policy", ())
         if self.is_cnn:
             image = self.task.parts[0].shape
             stack = layers.cnn_policy(
-                image, chosen.filters, chosen.hidden, chosen.activation, actions
+                image, chosen.filters, chosen.hidden, chosen.activation, self.outputs
             )
         else:
-            stack = layers.perceptron([self.latent, *chosen.hidden, actions], chosen.activation)
+            inputs = self.cell.outputs if self.cell else self.latent
+            stack = layers.perceptron([inputs, *chosen.hidden, self.outputs], chosen.activation)
         return Network("policy", stack)
+
+    @cached_property
+    def mapping(self) -> Network:
+        """Quantum-Train: from a basis state's bits and its probability to one of the weights."""
+        assert self.circuit
+        sizes = [self.circuit.wires + 1, *self.settings.circuit.mapping, 1]
+        return Network(
+            "mapping", layers.perceptron(sizes, self.settings.circuit.mapping_activation)
+        )
 
     @property
     def is_cnn(self) -> bool:
         """Whether the policy is the paper's CNN, which reads a picture with no autoencoder."""
         is_one_picture = [part.kind for part in self.task.parts] == ["image"]
-        is_classical = self.settings.circuit.backend == "classical"
-        return is_classical and is_one_picture and not self.has_encoder
+        chosen = self.settings.circuit
+        is_network = chosen.backend == "classical" or chosen.generates
+        return is_network and is_one_picture and not self.has_encoder
+
+    @property
+    def memory_size(self) -> int:
+        """The numbers that follow each observation: what each actor carries, and then a 1.
+
+        All are 0 at the start of an episode.
+        """
+        return self.actors * self.cell.carried + 1 if self.cell else 0
 
     @property
     def stored_size(self) -> int:
-        """The numbers that a rollout keeps of each observation. A table's has only its index."""
-        return 1 if self.task.stepping == "table" else self.task.observation_size
+        """The numbers that a rollout keeps of each step. A table's observation is its index."""
+        is_table = self.task.stepping == "table"
+        return (1 if is_table else self.task.observation_size) + self.memory_size
 
     @property
     def has_encoder(self) -> bool:
@@ -145,40 +196,71 @@ class Blueprint:
 
     @cached_property
     def critic(self) -> Network:
-        """The classical critic, or the layer that fits observations to a quantum one's wires."""
-        chosen = self.settings.critic
-        views = sum(math.prod(self.critic_shape(part)) for part in self.task.parts)
-        inputs = self.latent if self.critic_reads_latent else views
+        """The classical critic, or the layer that fits what it reads to a quantum one's wires.
+
+        A memory cell's outputs take the place of the latent values, or follow the observation.
+        """
+        chosen, recalled = self.settings.critic, self.cell.outputs if self.cell else 0
+        inputs = sum(math.prod(self.coarse_shape(part)) for part in self.task.parts)
+        inputs += self.actors * recalled
+        if self.critic_reads_latent:
+            inputs = self.actors * (recalled or self.latent)
         stack = layers.perceptron([inputs, *chosen.hidden, 1], chosen.activation)
-        if self.critic_core:
-            stack = () if self.critic_reads_latent else (layers.Dense(views, self.latent, "tanh"),)
+        if core := self.critic_core:
+            fits = self.critic_reads_latent and not self.cell
+            stack = () if fits else (layers.Dense(inputs, core.input_shape[1], "tanh"),)
         return Network("critic", stack if self.settings.has_critic else ())
 
-    def critic_shape(self, part: Part) -> Shape:
-        """The shape in which the critic sees `part`."""
+    def coarse_shape(self, part: Part) -> Shape:
+        """The shape in which the critic, or a slow network, sees `part`."""
         if part.kind != "image":
             return part.shape
         side = self.settings.critic.image_side
         return (min(part.shape[0], side), min(part.shape[1], side), part.shape[2])
 
     @cached_property
-    def weight_shapes(self) -> dict[str, Shape]:
+    def actor_shapes(self) -> dict[str, Shape]:
         shapes: dict[str, Shape] = {}
         for network in [c.encoder for c in self.coders] + [c.decoder for c in self.coders]:
             shapes |= network.weight_shapes
-        shapes |= self.policy_core.weight_shapes if self.policy_core else self.policy.weight_shapes
-        if self.task.is_continuous:
-            shapes[ACTION_NOISE] = (self.task.num_actions,)
+        if self.settings.circuit.generates:
+            assert self.circuit
+            shapes |= {"circuit": (self.circuit.num_weights,)} | self.mapping.weight_shapes
+        else:
+            shapes |= (self.policy_core or self.policy).weight_shapes
+        for extra in (self.cell, self.structure):
+            shapes |= extra.weight_shapes if extra else {}
+        return shapes | ({ACTION_NOISE: (self.outputs,)} if self.task.is_continuous else {})
+
+    @cached_property
+    def weight_shapes(self) -> dict[str, Shape]:
+        """In a team, an actor's weights have the actors as their first axis."""
+        team = (self.actors,) * (self.actors > 1)
+        shapes = {name: (*team, *shape) for name, shape in self.actor_shapes.items()}
         shapes |= self.critic.weight_shapes
         return shapes | (self.critic_core.weight_shapes if self.critic_core else {})
 
     @cached_property
+    def held_groups(self) -> tuple[str, ...]:
+        """The groups that no learner changes."""
+        held = [LAYOUTS] + ["structure"] * self.is_settled
+        if self.settings.autoencoder.mode == "frozen":
+            held += ["encoder", "decoder"]
+        if self.settings.memory.type == "reservoir":
+            held += ["circuit" if self.policy_core else "memory"]
+        return tuple(held)
+
+    def in_groups(self, *groups: str) -> np.ndarray:
+        """Which weights of the flat vector belong to one of `groups`."""
+        shapes = self.weight_shapes
+        belongs = [group_of(name) in groups for name in shapes]
+        return np.repeat(belongs, [math.prod(shape) for shape in shapes.values()])
+
+    @cached_property
     def parameters(self) -> dict[str, int]:
         """How many weights each group has."""
-        counts = dict.fromkeys(GROUPS, 0)
-        for name, shape in self.weight_shapes.items():
-            counts[group_of(name)] += math.prod(shape)
-        return counts
+        sizes = [(group_of(name), math.prod(shape)) for name, shape in self.weight_shapes.items()]
+        return {group: sum(size for own, size in sizes if own == group) for group in GROUPS}
 
     @property
     def agent_parameters(self) -> int:
@@ -202,47 +284,6 @@ class Blueprint:
         return Core.around(
             self.circuit, self.settings.circuit, self.encodings, prefix, head, outputs, has_scale
         )
-
-    def _coder(self, part: Part) -> Coder:
-        chosen = self.settings.autoencoder
-        own = chosen.parts.get(part.name) or PartSettings(
-            type=chosen.type, latent=chosen.latent, encoding=self.settings.circuit.encoding
-        )
-        encoder, decoder = f"encoder/{part.name}", f"decoder/{part.name}"
-        one_way: dict[str, tuple[layers.Layer, ...]] = {
-            "none": (),
-            "bits": (layers.Bits(part.size),),
-            "linear": (layers.Dense(part.size, own.latent),),
-            "mps": (layers.MatrixProduct(part.size, own.latent, chosen.bond),),
-        }
-        if own.type in one_way:
-            squash = chosen.latent_activation if own.type in ("linear", "mps") else "linear"
-            return Coder(
-                part, own, Network(encoder, one_way[own.type]), Network(decoder, ()), squash
-            )
-        if own.type == "pca":
-            down, up = layers.Dense(part.size, own.latent), layers.Dense(own.latent, part.size)
-            return Coder(part, own, Network(encoder, (down,)), Network(decoder, (up,)))
-        is_conv = part.kind == "image" and own.type != "dense"
-        activation: str = chosen.activation
-        if activation == "auto":
-            activation = "leaky_relu" if is_conv else "tanh"
-        outputs = own.latent * (2 if own.type == "variational" else 1)
-        if is_conv:
-            shape = (part.shape, chosen.filters, chosen.pool, activation)
-            stacks = layers.conv_encoder(*shape, outputs), layers.conv_decoder(*shape, own.latent)
-        else:
-            stacks = (
-                layers.perceptron([part.size, *chosen.hidden, outputs], activation),
-                layers.perceptron([own.latent, *reversed(chosen.hidden), part.size], activation),
-            )
-        last: str = chosen.output_activation
-        if last == "auto":
-            last = "sigmoid" if part.kind == "image" else "linear"
-        # Without a gradient nothing would train a decoder that does not come pretrained.
-        has_decoder = self.settings.method.has_gradient or chosen.mode != "joint"
-        networks = Network(encoder, stacks[0]), Network(decoder, stacks[1] if has_decoder else ())
-        return Coder(part, own, *networks, chosen.latent_activation, last)
 
 
 def group_of(weight_name: str) -> str:

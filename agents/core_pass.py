@@ -1,22 +1,81 @@
-"""The classical arithmetic of a `Core`: before its circuit, and after it."""
+"""The plain ways from latent values to outputs: a `Core`, or a network."""
 
 import math
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from keras import ops
 
 from qrltui.envs.task import Task
 
+from . import born
 from .core import Core
-from .engine import Tensor
+from .engine import Tensor, Tree
+from .layers import Network
 from .networks import run_network
 
+Named = dict[str, Tensor]
+# Rounding in the readouts hides any smaller probability.
+_LEAST_PROBABILITY = 1e-7
 
-def circuit_inputs(core: Core, named: dict[str, Tensor], latent: Tensor, task: Task) -> Tensor:
+
+class Context(NamedTuple):
+    """What some passes need besides the latent values."""
+
+    carried: Tensor = None  # (S, carried, B), as it was stored with each step
+    follows: Tensor = None  # (S, 1, B): 1 where a step follows the one before it in its episode
+    view: Tensor = None  # (S, size, B): the observation, with pictures made coarse
+    window: int = 1
+    """The batch is made of runs of this many consecutive steps."""
+
+
+class Outcome(NamedTuple):
+    outputs: Tensor  # (S, outputs, B)
+    readouts: Tensor  # (S, readouts, B): what the head read
+    kept_norm: Tensor  # (S, 1, B)
+    carried: Tree = ()  # (S, carried, B), after the step
+
+
+class Pass(Protocol):
+    def prepare(self, named: Named) -> Tree:
+        """Do the work that no observation bears on."""
+
+    def run(self, named: Named, prepared: Tree, latent: Tensor, context: Context) -> Outcome: ...
+
+
+class NetworkPass:
+    def __init__(self, network: Network) -> None:
+        self._network = network
+
+    def prepare(self, named: Named) -> Tree:
+        return ()
+
+    def run(self, named: Named, prepared: Tree, latent: Tensor, context: Context) -> Outcome:
+        outputs = run_network(self._network, named, latent)
+        return Outcome(outputs, outputs, ops.ones_like(outputs[:, :1]))
+
+
+class CorePass:
+    def __init__(self, core: Core, task: Task, simulator: Any) -> None:
+        self._core, self._task, self._simulator = core, task, simulator
+
+    def prepare(self, named: Named) -> Tree:
+        return self._simulator.prepare(named[f"{self._core.prefix}circuit"])
+
+    def run(self, named: Named, prepared: Tree, latent: Tensor, context: Context) -> Outcome:
+        inputs = circuit_inputs(self._core, named, latent, self._task)
+        readouts, kept_norm = self._simulator.run(prepared, inputs)
+        readouts = readouts[:, : self._core.readouts]
+        return Outcome(head_outputs(self._core, named, readouts), readouts, kept_norm[:, None])
+
+
+def circuit_inputs(core: Core, named: Named, latent: Tensor, task: Task) -> Tensor:
     """From (S, latent, B) to the circuit's inputs (S, inputs, B), one upload after another."""
     values = latent[:, None]
     if core.settings.input_weights:
         values = named[f"{core.prefix}input_weights"][..., None] * values
+    elif core.input_shape[0] > 1:
+        values = ops.tile(values, (1, core.input_shape[0], 1, 1))
     values = core.settings.input_scale * _mapped(core.settings.input_map, values, task)
 
     def takes(encoding: str) -> np.ndarray:
@@ -32,8 +91,12 @@ def circuit_inputs(core: Core, named: dict[str, Tensor], latent: Tensor, task: T
     return ops.reshape(values, (latent.shape[0], -1, latent.shape[2]))
 
 
-def head_outputs(core: Core, named: dict[str, Tensor], readouts: Tensor) -> Tensor:
+def head_outputs(core: Core, named: Named, readouts: Tensor) -> Tensor:
     """From (S, readouts, B) to (S, outputs, B)."""
+    if core.head in born.RULES:
+        signs = ops.cast(born.signs(core.outputs)[None], readouts.dtype)
+        chances = (1 + ops.matmul(signs, readouts)) / core.outputs
+        return ops.log(ops.maximum(chances, 0.0) + _LEAST_PROBABILITY)
     if core.settings.readout_map == "unit":
         readouts = (1 + readouts) / 2
     elif core.settings.readout_map == "tanh":

@@ -5,7 +5,7 @@ A tree is any nesting of dicts, tuples and named tuples whose leaves are tensors
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from functools import cache
+from functools import cache, partial
 from typing import Any, cast
 
 import keras
@@ -160,6 +160,49 @@ def scan(
         return count + 1, carry, write_row(stacks, index, output)
 
     return while_loop(lambda loop: loop[0] < length, advance, (0, carry, stacks))[1:]
+
+
+def differentiable_scan(
+    body: Callable[[Tree, Tensor, Tree], tuple[Tensor, Tensor]],
+    fixed: Tree,
+    carry: Tensor,
+    rows: Tree,
+) -> Tensor:
+    """The stacked outputs of `body(fixed, carry, row) -> (carry, output)` along `rows`.
+
+    The gradient reaches only these arguments, whose leaves are all in floating point.
+    """
+    if NAME == "jax":
+        return jax.lax.scan(partial(body, fixed), carry, rows)[1]
+    leaves, layout = optree.tree_flatten(cast(Tree, to_tensors((fixed, carry, rows))))
+
+    def forward(*leaves: Tensor) -> tuple[Tensor, Tree]:
+        fixed, first, rows = layout.unflatten(leaves)
+
+        def advance(carry: Tensor, row: Tree) -> Tree:
+            after, output = body(fixed, carry, row)
+            return after, (carry, output)
+
+        carries, outputs = scan(advance, first, rows)[1]
+        return outputs, (fixed, carries, rows)
+
+    def backward(saved: Tree, slopes: Tensor) -> tuple[Tensor, ...]:
+        """Each step is made again from its stored carry, to be differentiated alone."""
+        fixed, carries, rows = saved
+
+        def retreat(loop: Tree, step: Tree) -> Tree:
+            def effect(at: Tree) -> Tree:
+                after, output = body(*at)
+                return tf.reduce_sum(after * loop[1]) + tf.reduce_sum(output * step[2]), ()
+
+            of_fixed, of_carry, of_row = gradient(effect, (fixed, *step[:2]))[0]
+            return (map_tree(tf.add, loop[0], of_fixed), of_carry), of_row
+
+        zeros = map_tree(tf.zeros_like, (fixed, carries[0]))
+        totals, of_rows = scan(retreat, zeros, (carries, rows, slopes), reverse=True)
+        return tuple(optree.tree_leaves(cast(Tree, (*totals, of_rows))))
+
+    return with_gradient(forward, backward)(*leaves)
 
 
 def unrolled(

@@ -12,6 +12,7 @@ from .model import Decision
 from .normalizer import Moments
 from .randomness import Phase
 from .rollout import HostEnvs
+from .start import Start
 from .trainer import Report, State, Trainer
 
 
@@ -27,13 +28,24 @@ class HostTrainer(Trainer):
         while True:
             report, leak = super().advance(1, episode_goal)
             reports.append(report)
-            is_reached = 0 < episode_goal <= np.asarray(self.state.episodes).min()
+            is_reached = 0 < episode_goal <= self.episodes.min()
             if is_reached or leak is not None or len(reports) >= updates:
                 return map_tree(lambda *leaves: np.concatenate(leaves), *reports), leak
 
+    def start_over(self, seeds: list[int], start: Start) -> None:
+        self.close()
+        super().start_over(seeds, start)
+        self._restart()
+
     def _make_envs(self, seeds: list[int]) -> Any:
-        settings, task = self._settings, self.blueprint.task
-        return HostEnvs(settings.env, task, seeds, settings.envs_per_seed, self._dtype)
+        return self._host_envs(seeds, self._settings.envs_per_seed)
+
+    def _host_envs(self, seeds: list[int], count: int) -> HostEnvs:
+        task, memory = self.blueprint.task, self.blueprint.memory_size
+        return HostEnvs(self._settings.env, task, seeds, count, self._dtype, memory_size=memory)
+
+    def _restart(self) -> None:
+        self._envs.begin(Phase.TRAINING, int(self.state.update[0]))
 
     def _begin(self, keys: np.ndarray) -> Tree:
         self._envs = self._make_envs(keys.tolist())
@@ -60,16 +72,16 @@ class HostTrainer(Trainer):
         self._step = engine.compiled(lambda *arguments: self._learn(*arguments))
         self._given = engine.to_tensors(self._numbers)
         # One throwaway step compiles all three. Training then starts new episodes.
-        self._envs.begin(Phase.TRAINING, int(self.state.update[0]))
+        self._restart()
         packed, noise = self._before_rollout(self.state, self._given)
         step = self._envs.step(partial(self._act, packed), np.asarray(noise)[0])
         still = map_tree(lambda leaf: np.repeat(leaf[None], len(noise), axis=0), step)
         self._step(self.state, still, self._given)
-        self._envs.begin(Phase.TRAINING, int(self.state.update[0]))
+        self._restart()
 
     def _run(self, updates: int) -> tuple[State, Report]:
         if self._settings.method.is_episodic:
-            self._envs.begin(Phase.TRAINING, int(self.state.update[0]))
+            self._restart()
         packed, noise = self._before_rollout(self.state, self._given)
         trajectory = self._envs.collect(partial(self._act, packed), np.asarray(noise))
         after, report = self._step(self.state, trajectory, self._given)

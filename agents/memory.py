@@ -1,12 +1,17 @@
 """How much memory training takes, and how to split a batch so that it fits."""
 
 import math
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from .blueprint import Blueprint
+from .cells import GATES
+from .circuits.circuit import Circuit
 from .circuits.cost import gradient_bytes
+from .core import programmable
 
 ENGINE_BYTES = 1_100_000_000
 # A trained maze agent visits about this many states, so one pass usually covers them.
@@ -34,21 +39,30 @@ def footprint(
         settings.batch if settings.uses("learner.minibatch") else min(settings.batch, _MOST_ROWS)
     )
     rows = max(batch, envs) if settings.method.has_gradient else envs
-    if task.stepping == "table":
+    if task.stepping == "table" and not blueprint.cell:
         # On a GPU a pass costs about the same whatever its size.
         rows = min(rows, task.num_states) if on_gpu else TABLE_ROWS
+    # A pass holds whole windows.
+    windows, itemsize = math.ceil(rows / settings.window), np.dtype(dtype).itemsize
     while True:
-        total = _total_bytes(blueprint, seeds, cutoff, np.dtype(dtype).itemsize, rows, on_gpu)
-        if total <= limit or rows == 1:
+        rows = windows * settings.window
+        total = _total_bytes(blueprint, seeds * settings.candidates, cutoff, itemsize, rows, on_gpu)
+        if total <= limit or windows == 1:
             return Footprint(rows, total)
-        rows = (rows + 1) // 2
+        windows = (windows + 1) // 2
 
 
 def replay_shape(blueprint: Blueprint) -> tuple[int, int]:
-    """One seed's replay buffer: whole rollouts of steps, each two states and three numbers."""
+    """One seed's replay buffer: whole rollouts of steps, each two states, an action, a reward
+    and a flag.
+    """
     settings = blueprint.settings
-    steps = settings.dqn.replay + -settings.dqn.replay % settings.steps_per_update
-    return steps, 2 * blueprint.stored_size + 3
+    steps = settings.dqn.replay + -settings.dqn.replay % _rollout(blueprint)
+    return steps, 2 * blueprint.stored_size + blueprint.actors + 2
+
+
+def _rollout(blueprint: Blueprint) -> int:
+    return blueprint.settings.steps_per_update // blueprint.settings.candidates
 
 
 def _total_bytes(
@@ -62,14 +76,29 @@ def _total_bytes(
         if coder.settings.type == "mps":
             activations += 6 * rows * coder.part.size * settings.autoencoder.bond**2
     each_seed = settings.members * (weights + activations)
-    each_seed += settings.steps_per_update * (32 + 6 * blueprint.stored_size)
+    each_seed += _rollout(blueprint) * (32 + 6 * blueprint.stored_size)
     if settings.uses("dqn.replay"):
         # Before and after a call, and again to be saved.
         each_seed += 4 * math.prod(replay_shape(blueprint))
     table = 3 * task.num_states * task.observation_size
     total = ENGINE_BYTES + itemsize * (seeds * each_seed + table)
-    if circuit := blueprint.circuit:
-        cores = bool(blueprint.policy_core) + bool(blueprint.critic_core)
-        circuits = cores * seeds * settings.members
-        total += gradient_bytes(circuit, cutoff, rows, circuits, itemsize, on_gpu)
+    copies = seeds * settings.members
+    for circuit, count in _circuits(blueprint):
+        batch = 1 if settings.circuit.generates else rows
+        total += gradient_bytes(circuit, cutoff, batch, count * copies, itemsize, on_gpu)
     return total
+
+
+def _circuits(blueprint: Blueprint) -> Iterable[tuple[Circuit, int]]:
+    """What is simulated for one agent, and how many times."""
+    counts: Counter[Circuit] = Counter()
+    circuit, memory = blueprint.circuit, blueprint.settings.memory
+    if blueprint.structure:
+        counts[blueprint.structure.space.largest] += blueprint.structure.layouts
+    elif circuit and blueprint.settings.circuit.backend != "classical":
+        if memory.type == "fastweights":
+            circuit = programmable(circuit, circuit.num_inputs)[0]
+        counts[circuit] += blueprint.actors * (GATES + 1 if memory.is_lstm else 1)
+    if blueprint.critic_core:
+        counts[blueprint.critic_core.circuit] += 1
+    return counts.items()

@@ -1,6 +1,8 @@
-"""The agent's forward pass: observation → encoder → latent → circuit → head → outputs.
+"""The agent's forward pass: observation → encoder → latent → policy → outputs.
 
-Observations are (seeds, observation size, batch); every result keeps seeds first and batch last.
+Inputs are (seeds, rows, batch): an observation, and below it the agent's memory if it has one
+(see `Blueprint.memory_size`). Every result keeps seeds first and batch last. A team's rows hold
+one actor after another; within, its N actors pass for S·N seeds.
 """
 
 import math
@@ -10,27 +12,34 @@ from typing import Any, NamedTuple
 import numpy as np
 from keras import ops
 
-from .blueprint import ACTION_NOISE, Blueprint, Coder
+from qrltui.envs.observations import Part
+
+from .blueprint import ACTION_NOISE, Blueprint
+from .circuits.circuit import Circuit
 from .circuits.fock import FockSimulator
 from .circuits.statevector import StateVectorSimulator
-from .core import Core
-from .core_pass import circuit_inputs, head_outputs
+from .coders import Coder
+from .core_pass import Context, CorePass, NetworkPass, Pass
 from .engine import Tensor, Tree
+from .generator import GeneratedPass
 from .layers import Flatten, Network, Shrink, Unflatten
+from .members import repeated
 from .networks import activate, run_network
 from .normalizer import Normalizer
+from .recurrence import recurrent_pass
+from .search.mixture import MixturePass
 
 # Scaled observations are cut here, so that one outlier cannot swamp a loss.
 _MOST_DEVIATIONS = 10.0
 
 
 class Weights(NamedTuple):
-    """All that a forward pass needs besides the observation."""
+    """All that a forward pass needs besides its inputs."""
 
     named: dict[str, Tensor]
     normalizer: Normalizer
     circuit: Tree = ()
-    """What the simulator has prepared from the weights of the policy's circuit."""
+    """What the policy has prepared from its weights."""
     critic_circuit: Tree = ()
 
 
@@ -39,6 +48,7 @@ class Decision(NamedTuple):
     readouts: Tensor  # (S, readouts, B): those that the head uses
     latent: Tensor  # (S, latent, B); no rows for the CNN
     kept_norm: Tensor  # (S, 1, B)
+    memory: Tree = ()  # (S, memory size, B): what goes with the episode's next observation
 
 
 class Model:
@@ -46,91 +56,114 @@ class Model:
         self.blueprint, self.dtype, self.cutoff = blueprint, dtype, cutoff
         self._settings, self._on_gpu = blueprint.settings, on_gpu
         self.is_variational = any(c.settings.type == "variational" for c in blueprint.coders)
+        self._simulators: dict[Circuit, Any] = {}
 
     @cached_property
-    def _simulator(self) -> Any:
-        circuit = self.blueprint.circuit
-        if circuit is None:
-            return None
-        if circuit.is_photonic:
-            return FockSimulator(circuit, self.cutoff, self.dtype, self._on_gpu)
-        return StateVectorSimulator(circuit, self.dtype)
+    def policy(self) -> Pass:
+        blueprint, core = self.blueprint, self.blueprint.policy_core
+        if blueprint.cell:
+            return recurrent_pass(blueprint, self._simulator)
+        if blueprint.structure:
+            return MixturePass(blueprint, self.dtype)
+        if self._settings.circuit.generates:
+            return GeneratedPass(blueprint, self.dtype)
+        if core:
+            return CorePass(core, blueprint.task, self._simulator(core.circuit))
+        return NetworkPass(blueprint.policy)
 
     def unpack(self, flat: Tensor, normalizer: Normalizer, circuit: Tree = ()) -> Weights:
         """From (seeds, weights). Enough for the autoencoder."""
-        shapes = self.blueprint.weight_shapes
-        ends = np.cumsum([math.prod(shape) for shape in shapes.values()])[:-1].tolist()
+        stored = self.blueprint.weight_shapes
+        ends = np.cumsum([math.prod(shape) for shape in stored.values()])[:-1].tolist()
+        shapes = stored | self.blueprint.actor_shapes
         pieces = zip(shapes.items(), ops.split(flat, ends, axis=1) if ends else [flat], strict=True)
         named = {name: ops.reshape(piece, (-1, *shape)) for (name, shape), piece in pieces}
         return Weights(named, normalizer, circuit)
 
     def prepare(self, weights: Weights) -> Weights:
-        """Do the circuit's work that no observation bears on, as `decide` requires."""
-        return weights._replace(circuit=self._prepared(weights, self.blueprint.policy_core))
+        """Do the policy's work that no observation bears on, as `decide` requires."""
+        return weights._replace(circuit=self.policy.prepare(weights.named))
 
     def prepare_critic(self, weights: Weights) -> Weights:
         """The same for `value`."""
-        return weights._replace(critic_circuit=self._prepared(weights, self.blueprint.critic_core))
+        critic = self._critic_pass
+        return weights._replace(critic_circuit=critic.prepare(weights.named) if critic else ())
 
-    def encode(self, weights: Weights, observations: Tensor) -> tuple[Tensor, list[Tensor]]:
+    def encode(self, weights: Weights, inputs: Tensor) -> tuple[Tensor, list[Tensor]]:
         """The latent values, and each part's raw encoder output for `autoencoder_loss`."""
-        scaled = self._scaled(weights, observations)
+        scaled = self._by_actor(self._scaled(weights, inputs))
         coders = self.blueprint.coders
         codes = [run_network(c.encoder, weights.named, scaled[:, c.part.span]) for c in coders]
         means = [_mean(coder, code) for coder, code in zip(coders, codes, strict=True)]
-        return ops.concatenate(means, axis=1), codes
+        return self._by_seed(ops.concatenate(means, axis=1)), codes
 
-    def decide(self, weights: Weights, latent: Tensor) -> Decision:
-        if core := self.blueprint.policy_core:
-            logits, readouts, kept_norm = self._run(core, weights.named, weights.circuit, latent)
-        else:
-            logits = readouts = run_network(self.blueprint.policy, weights.named, latent)
-            kept_norm = ops.ones_like(logits[:, :1])
-        if self.blueprint.task.is_continuous:
-            log_spread = weights.named[ACTION_NOISE][:, :, None] + ops.zeros_like(logits)
-            logits = ops.concatenate([logits, log_spread], axis=1)
-        return Decision(
-            logits, readouts, latent[:, :0] if self.blueprint.is_cnn else latent, kept_norm
-        )
+    def decide(self, weights: Weights, latent: Tensor, context: Context) -> Decision:
+        outcome = self.policy.run(weights.named, weights.circuit, self._by_actor(latent), context)
+        logits = self.with_spread(weights, self._by_seed(outcome.outputs))
+        kept_norm, memory = self._by_seed(outcome.kept_norm), ()
+        if self.blueprint.actors > 1:
+            kept_norm = ops.min(kept_norm, axis=1, keepdims=True)
+        if self.blueprint.cell:
+            memory = ops.concatenate([self._by_seed(outcome.carried), ops.ones_like(kept_norm)], 1)
+        shown = latent[:, :0] if self.blueprint.is_cnn else latent
+        return Decision(logits, self._by_seed(outcome.readouts), shown, kept_norm, memory)
 
-    def act(self, weights: Weights, observations: Tensor) -> Decision:
-        return self.decide(weights, self.encode(weights, observations)[0])
+    def with_spread(self, weights: Weights, outputs: Tensor) -> Tensor:
+        """The means of continuous actions are followed by their log spreads."""
+        if not self.blueprint.task.is_continuous:
+            return outputs
+        log_spread = self._by_seed(weights.named[ACTION_NOISE][:, :, None])
+        return ops.concatenate([outputs, log_spread + ops.zeros_like(outputs)], axis=1)
+
+    def context(self, weights: Weights, inputs: Tensor, window: int = 1) -> Context:
+        """Inputs that hold only an observation stand for the start of an episode."""
+        blueprint = self.blueprint
+        if not blueprint.cell:
+            return Context()
+        memory = inputs[:, blueprint.task.observation_size :]
+        if not memory.shape[1]:
+            shape = (inputs.shape[0], blueprint.memory_size, inputs.shape[2])
+            memory = ops.zeros(shape, self.dtype)
+        parts = tuple(coder.part for coder in blueprint.coders)
+        view = self._coarse(self._by_actor(self._scaled(weights, inputs)), parts)
+        follows = repeated(memory[:, -1:], blueprint.actors)
+        return Context(self._by_actor(memory[:, :-1]), follows, view, window)
+
+    def act(self, weights: Weights, inputs: Tensor, window: int = 1) -> Decision:
+        latent = self.encode(weights, inputs)[0]
+        return self.decide(weights, latent, self.context(weights, inputs, window))
 
     def value(
-        self, weights: Weights, observations: Tensor, latent: Tensor = None
+        self, weights: Weights, inputs: Tensor, decision: Decision | None = None
     ) -> tuple[Tensor, Tensor]:
-        """The critic's value and kept norm, each (S, 1, B). Its loss never reaches the encoder."""
-        if self.blueprint.critic_reads_latent:
-            latent = self.encode(weights, observations)[0] if latent is None else latent
-            seen = ops.stop_gradient(latent)
-        else:
-            seen = self._critic_view(weights, observations)
-        output = run_network(self.blueprint.critic, weights.named, seen)
-        if core := self.blueprint.critic_core:
-            value, _, kept_norm = self._run(core, weights.named, weights.critic_circuit, output)
-            return value, kept_norm
+        """The critic's value and kept norm, each (S, 1, B). Its loss never reaches the policy.
+
+        With memory and no `decision`, the weights must be prepared for the policy too.
+        """
+        blueprint, seen = self.blueprint, []
+        if not blueprint.critic_reads_latent:
+            seen.append(self._coarse(self._scaled(weights, inputs), blueprint.task.parts))
+        if blueprint.cell:
+            seen.append((decision or self.act(weights, inputs)).readouts)
+        elif blueprint.critic_reads_latent:
+            seen.append(self.encode(weights, inputs)[0])
+        together = ops.stop_gradient(ops.concatenate(seen, axis=1))
+        output = run_network(blueprint.critic, weights.named, together)
+        if critic := self._critic_pass:
+            outcome = critic.run(weights.named, weights.critic_circuit, output, Context())
+            return outcome.outputs, outcome.kept_norm
         return output, ops.ones_like(output)
 
-    def _critic_view(self, weights: Weights, observations: Tensor) -> Tensor:
-        scaled = self._scaled(weights, observations)
-        views = []
-        for part in self.blueprint.task.parts:
-            view, seen = scaled[:, part.span], self.blueprint.critic_shape(part)
-            if seen != part.shape:
-                shrink = Network("", (Unflatten(*part.shape), Shrink(*seen[:2]), Flatten()))
-                view = run_network(shrink, {}, view)
-            views.append(view)
-        return ops.concatenate(views, axis=1)
-
     def autoencoder_loss(
-        self, weights: Weights, observations: Tensor, codes: list[Tensor], noise: Tensor
+        self, weights: Weights, inputs: Tensor, codes: list[Tensor], noise: Tensor
     ) -> Tensor:
         """L_AE as (S, 1, B): the parts' weighted mean squared errors, or cross-entropies.
 
         A variational part decodes mean + σ·`noise` and adds β·KL/size. The policy reads the mean,
         so it still depends on the observation alone.
         """
-        scaled = self._scaled(weights, observations)
+        scaled = self._by_actor(self._scaled(weights, inputs))
+        observations = self._by_actor(inputs[:, : self.blueprint.task.observation_size])
         total = ops.zeros_like(observations[:, :1])
         for coder, code, span in zip(self.blueprint.coders, codes, self._spans, strict=True):
             if not coder.decoder.layers:
@@ -140,7 +173,7 @@ class Model:
                 log_variance = ops.clip(code[:, coder.settings.latent :], -20.0, 5.0)
                 terms = latent * latent + ops.exp(log_variance) - log_variance - 1
                 loss = 0.5 * self._settings.autoencoder.beta / coder.part.size * _total(terms)
-                latent = latent + ops.exp(0.5 * log_variance) * noise[:, span]
+                latent = latent + ops.exp(0.5 * log_variance) * self._by_actor(noise)[:, span]
             output = run_network(coder.decoder, weights.named, latent)
             target = (scaled if coder.part.kind == "numbers" else observations)[:, coder.part.span]
             if _is_classifier(coder):
@@ -149,12 +182,12 @@ class Model:
                 error = activate(coder.output_activation, output) - target
                 loss += _total(error * error) / coder.part.size
             total += coder.settings.weight * loss
-        return total
+        return ops.mean(self._by_seed(total), axis=1, keepdims=True)
 
     def reconstruct(self, weights: Weights, latent: Tensor) -> Tensor:
         """The decoders' output, in the units of the observation; 0 where there is no way back."""
-        pieces = []
-        offset, scale = (column[:, :, None] for column in weights.normalizer)
+        pieces, latent = [], self._by_actor(latent)
+        offset, scale = (self._by_actor(column[:, :, None]) for column in weights.normalizer)
         for coder, span in zip(self.blueprint.coders, self._spans, strict=True):
             if coder.encoder.layers and not coder.decoder.layers:
                 pieces.append(
@@ -169,19 +202,40 @@ class Model:
             if coder.part.kind == "numbers" or not coder.decoder.layers:
                 output = output / scale[:, coder.part.span] + offset[:, coder.part.span]
             pieces.append(output)
-        return ops.concatenate(pieces, axis=1)
+        return self._by_seed(ops.concatenate(pieces, axis=1))
 
-    def _prepared(self, weights: Weights, core: Core | None) -> Tree:
-        return self._simulator.prepare(weights.named[f"{core.prefix}circuit"]) if core else ()
+    def _simulator(self, circuit: Circuit) -> Any:
+        if circuit not in self._simulators:
+            self._simulators[circuit] = (
+                FockSimulator(circuit, self.cutoff, self.dtype, self._on_gpu)
+                if circuit.is_photonic
+                else StateVectorSimulator(circuit, self.dtype)
+            )
+        return self._simulators[circuit]
 
-    def _run(
-        self, core: Core, named: dict[str, Tensor], prepared: Tree, latent: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """The outputs, the readouts behind them, and the kept norm."""
-        inputs = circuit_inputs(core, named, latent, self.blueprint.task)
-        readouts, kept_norm = self._simulator.run(prepared, inputs)
-        readouts = readouts[:, : core.readouts]
-        return head_outputs(core, named, readouts), readouts, kept_norm[:, None]
+    @cached_property
+    def _critic_pass(self) -> CorePass | None:
+        core = self.blueprint.critic_core
+        return CorePass(core, self.blueprint.task, self._simulator(core.circuit)) if core else None
+
+    def _by_actor(self, rows: Tensor) -> Tensor:
+        """From (S, N·n, B) to (S·N, n, B)."""
+        (seeds, size, batch), actors = rows.shape, self.blueprint.actors
+        return ops.reshape(rows, (seeds * actors, size // actors, batch)) if actors > 1 else rows
+
+    def _by_seed(self, rows: Tensor) -> Tensor:
+        (seeds, size, batch), actors = rows.shape, self.blueprint.actors
+        return ops.reshape(rows, (seeds // actors, size * actors, batch)) if actors > 1 else rows
+
+    def _coarse(self, scaled: Tensor, parts: tuple[Part, ...]) -> Tensor:
+        views = []
+        for part in parts:
+            view, seen = scaled[:, part.span], self.blueprint.coarse_shape(part)
+            if seen != part.shape:
+                shrink = Network("", (Unflatten(*part.shape), Shrink(*seen[:2]), Flatten()))
+                view = run_network(shrink, {}, view)
+            views.append(view)
+        return ops.concatenate(views, axis=1)
 
     @cached_property
     def _spans(self) -> list[slice]:
@@ -189,7 +243,8 @@ class Model:
         sizes = [coder.settings.latent for coder in self.blueprint.coders]
         return [slice(sum(sizes[:index]), sum(sizes[: index + 1])) for index in range(len(sizes))]
 
-    def _scaled(self, weights: Weights, observations: Tensor) -> Tensor:
+    def _scaled(self, weights: Weights, inputs: Tensor) -> Tensor:
+        observations = inputs[:, : self.blueprint.task.observation_size]
         if not (self._settings.env.normalize or self._settings.env.divide_by):
             return observations
         offset, scale = weights.normalizer

@@ -17,7 +17,7 @@ from .engine import Tensor, Tree, map_tree
 from .host_trainer import HostTrainer
 from .learners.a3c import A3C
 from .randomness import Draws, Phase
-from .rollout import HostEnvs, Trajectory
+from .rollout import Trajectory
 from .settings import TRUE_NORM
 from .trainer import Report, State
 
@@ -39,9 +39,8 @@ class ParallelTrainer(HostTrainer):
             envs.close()
 
     def _make_envs(self, seeds: list[int]) -> Any:
-        settings, task = self._settings, self.blueprint.task
-        make = partial(HostEnvs, settings.env, task, seeds, settings.learner.num_envs, self._dtype)
-        return [make() for _ in range(settings.members)]
+        count = self._settings.learner.num_envs
+        return [self._host_envs(seeds, count) for _ in range(self._settings.members)]
 
     def _compile(self) -> None:
         model, chosen = self.model, self._settings.learner

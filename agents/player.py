@@ -15,7 +15,7 @@ from .batches import make_batches
 from .engine import Tensor, Tree, map_tree
 from .model import Decision, Model, Weights
 from .randomness import Draws, Phase
-from .rollout import Episodes, HostEnvs, Trajectory, begin, collect
+from .rollout import Episodes, HostEnvs, Trajectory, above, begin, collect
 from .start import Start
 
 # With no time limit, an agent that never ends its episode is cut off here.
@@ -38,12 +38,14 @@ class Player:
 
     def __init__(self, model: Model, stepper: Stepper | None, rows: int) -> None:
         self.model, self._stepper, self._rows = model, stepper, rows
-        self.batches = make_batches(rows, stepper.observations if stepper else None)
+        self._memory_size = model.blueprint.memory_size
+        table = stepper.observations if stepper else None
+        self.batches = make_batches(rows, table, self._memory_size)
         self.frames: list[str] = []
         """The environment's own text for the last episode played with `render`."""
 
     def inspect(self, agent: Start, observations: np.ndarray) -> Insight:
-        """`observations` is (S, n, size)."""
+        """`observations` is (S, n, size). An agent with memory sees each as an episode's first."""
         count = observations.shape[1]
         padded = np.pad(observations, ((0, 0), (0, -count % self._rows), (0, 0)), "edge")
         pieces = np.split(padded.astype(self.model.dtype), padded.shape[1] // self._rows, axis=1)
@@ -51,9 +53,19 @@ class Player:
         return map_tree(lambda *leaves: np.concatenate(leaves, axis=1)[:, :count], *results)
 
     def decider(self, agent: Start) -> Callable[[np.ndarray], Decision]:
-        """A quick function of observations (S, size, B), with the weights built in."""
+        """A quick function of the model's inputs (S, rows, B), with the weights built in."""
         weights = engine.to_tensors(engine.compiled(self._prepared)(agent))
         return engine.compiled(lambda observations: self.model.act(weights, observations))
+
+    def predictor(self, agent: Start) -> Callable[[np.ndarray], Tensor]:
+        """The same, for just the logits and below them the new memory."""
+        weights = engine.to_tensors(engine.compiled(self._prepared)(agent))
+
+        def predict(inputs: Tensor) -> Tensor:
+            decision = self.model.act(weights, inputs)
+            return above(ops, decision.logits, decision.memory)
+
+        return engine.compiled(predict)
 
     def episodes(
         self, agent: Start, seeds: list[int], envs: int, sample: bool, render: bool = False
@@ -111,7 +123,8 @@ class Player:
         render: bool,
     ) -> Iterator[Trajectory]:
         settings, task = self.model.blueprint.settings.env, self.model.blueprint.task
-        host = HostEnvs(settings, task, keys.tolist(), envs, self.model.dtype, render)
+        dtype, seeds = self.model.dtype, keys.tolist()
+        host = HostEnvs(settings, task, seeds, envs, dtype, render, self._memory_size)
         host.begin(Phase.PLAYING, int(counter[0]))
         self.frames = host.frames
         try:
@@ -146,7 +159,8 @@ class Player:
     def _begin(self) -> Callable[..., Episodes]:
         def first_episodes(keys: Tensor, counter: Tensor, per_env: Tensor) -> Episodes:
             assert self._stepper
-            return begin(self._stepper, self._draws(keys, counter), per_env.shape[0])
+            draws = self._draws(keys, counter)
+            return begin(self._stepper, draws, per_env.shape[0], self._memory_size)
 
         return engine.compiled(first_episodes)
 
@@ -170,10 +184,11 @@ class Player:
             model, weights = self.model, self._prepared(agent)
             observations = ops.transpose(rows, (0, 2, 1))
             latent = model.encode(weights, observations)[0]
-            decision = model.decide(weights, latent)
-            value = ops.max(decision.logits, axis=1, keepdims=True)
+            decision = model.decide(weights, latent, model.context(weights, observations))
+            each = (rows.shape[0], model.blueprint.actors, -1, rows.shape[1])
+            value = ops.sum(ops.max(ops.reshape(decision.logits, each), axis=2), 1, keepdims=True)
             if model.blueprint.settings.has_critic:
-                value = model.value(model.prepare_critic(weights), observations, latent)[0]
+                value = model.value(model.prepare_critic(weights), observations, decision)[0]
             elif model.blueprint.output_kind != "values":
                 value = value * np.nan
             rebuilt = model.reconstruct(weights, latent)

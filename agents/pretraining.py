@@ -10,7 +10,8 @@ from qrltui.envs.steppers import Stepper
 
 from . import engine
 from .batches import Batches, as_rows, make_batches, minibatches, take_samples
-from .blueprint import Blueprint, Coder
+from .blueprint import Blueprint
+from .coders import Coder
 from .engine import Tensor, Tree
 from .memory import TABLE_ROWS
 from .model import Model

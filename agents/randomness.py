@@ -25,6 +25,8 @@ class Stream(IntEnum):
     EXPLORE = 6
     PARENT = 7
     MUTATION = 8
+    CHANCE = 9
+    LAYOUT = 10
 
 
 class Phase(IntEnum):

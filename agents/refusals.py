@@ -15,6 +15,9 @@ def check_learner(settings: AgentSettings, task: Task) -> None:
         for name, value in getattr(settings, section):
             key = f"{section}.{name}"
             if not settings.uses(key) and value != defaults.value(key):
+                if (cause := settings.unused_by(key)) != "learner.type":
+                    chosen = str(settings.value(cause)).lower()
+                    raise InputError(f"it has no use while {cause} is {chosen}. Unset it.", key)
                 lacks_critic = section == "critic" and not settings.has_critic
                 lack = "critic here" if lacks_critic else "use for this"
                 raise InputError(f"{title} has no {lack}. Leave it unset.", key)
@@ -40,15 +43,22 @@ def check_circuit(blueprint: Blueprint) -> None:
     if not blueprint.has_autoencoder and "variational" in _types(blueprint):
         reason = "only a gradient trains its noise. Use dense, or pretrain it with mode hot."
         raise InputError(reason, "autoencoder.type")
-    if settings.circuit_backend == "classical":
+    if settings.circuit_backend == "classical" or chosen.generates:
         return
+    assert blueprint.circuit
+    if settings.memory.type == "fastweights" and {"CU3", "CRX"} & set(
+        blueprint.circuit.gate_counts
+    ):
+        raise InputError(
+            "fast weights cannot turn controlled rotations. Use others.", "circuit.gates"
+        )
     if settings.circuit_backend == "qumode":
         _check_photonic(blueprint)
     elif not chosen.gates:
         _check_encodings(blueprint)
     if chosen.pooling and chosen.readouts:
         raise InputError("pooling decides what is read. Leave this unset.", "circuit.readouts")
-    has_limits = all(len(part.limits) == part.size for part in blueprint.task.parts)
+    has_limits = all(len(coder.part.limits) == coder.part.size for coder in blueprint.coders)
     is_as_observed = not (blueprint.has_encoder or settings.env.normalize or settings.env.divide_by)
     if chosen.input_map == "range" and not (has_limits and is_as_observed):
         reason = "range needs plain numbers as they are observed: --ae none, env.normalize=false."
@@ -89,13 +99,15 @@ def _check_encodings(blueprint: Blueprint) -> None:
 
 
 def _check_readouts(blueprint: Blueprint) -> None:
-    assert blueprint.circuit
-    chosen, actions = blueprint.settings.circuit, blueprint.task.num_actions
-    readouts = blueprint.circuit.num_readouts
-    is_shared = chosen.head == "linear" or (chosen.head == "weights" and readouts == 1)
-    if not blueprint.policy_core or is_shared or readouts >= actions:
+    chosen, actions, core = blueprint.settings.circuit, blueprint.outputs, blueprint.policy_core
+    if not core or not core.is_per_output:
+        return
+    readouts = core.offered
+    if readouts >= actions or (chosen.head == "weights" and readouts == 1):
         return
     cause = f"each of the {actions} actions needs a readout of its own, and there are {readouts}."
+    if blueprint.settings.memory.is_lstm:
+        raise InputError(f"{cause} Raise it, or use circuit.head=linear.", "memory.size")
     if chosen.readouts:
         raise InputError(f"{cause} Name more, or use circuit.head=linear.", "circuit.readouts")
     wires = actions * (2 if chosen.pooling else 1)

@@ -4,7 +4,7 @@ Both kinds of environment give the same Trajectory, so a learner is written once
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from keras import ops
@@ -17,7 +17,7 @@ from qrltui.envs.task import Task, make_env
 
 from . import engine
 from .actions import make_actions
-from .engine import Tensor, map_tree
+from .engine import Tensor, Tree, map_tree
 from .model import Decision
 from .randomness import Draws, Stream
 
@@ -27,7 +27,7 @@ Policy = Callable[[Tensor], Decision]
 class Trajectory(NamedTuple):
     """T steps of E environments for each seed. Unless marked, an entry is (T, S, E)."""
 
-    state: Tensor  # (T, S, state size, E)
+    state: Tensor  # (T, S, stored size, E): what the agent saw, and below it what it remembered
     decision: Decision  # each (T, S, features, E)
     action: Tensor
     """If continuous, (T, S, dimensions, E) as drawn: see `actions`."""
@@ -45,14 +45,14 @@ class Trajectory(NamedTuple):
 class Episodes(NamedTuple):
     """The episodes that are under way."""
 
-    state: Tensor  # (S, state size, E)
+    state: Tensor  # (S, rows, E): the environment's, and below it the agent's memory
     total: Tensor  # (S, E)
     length: Tensor  # (S, E)
 
 
-def by_seed(steps: Tensor) -> Tensor:
-    """From (T, S, …, E) to (S, …, T·E)."""
-    moved = ops.moveaxis(steps, 0, -2)
+def by_seed(steps: Tensor, in_sequence: bool = False) -> Tensor:
+    """From (T, S, …, E) to (S, …, T·E); `in_sequence` keeps each environment's steps together."""
+    moved = ops.moveaxis(steps, 0, -1 if in_sequence else -2)
     return ops.reshape(moved, (*moved.shape[:-2], steps.shape[0] * steps.shape[-1]))
 
 
@@ -66,8 +66,10 @@ def in_whole_episodes(trajectory: Trajectory, max_steps: int) -> Tensor:
     return began <= steps - max_steps
 
 
-def begin(stepper: Stepper, draws: Draws, envs: int) -> Episodes:
+def begin(stepper: Stepper, draws: Draws, envs: int, memory_size: int = 0) -> Episodes:
     state = stepper.reset(draws.uniform(Stream.FIRST_STATE, (stepper.state_size, envs)))
+    if memory_size:
+        state = ops.pad(state, ((0, 0), (0, memory_size), (0, 0)))
     zeros = ops.zeros_like(state[:, 0])
     return Episodes(state, zeros, ops.cast(zeros, "int32"))
 
@@ -77,28 +79,43 @@ def collect(
 ) -> tuple[Episodes, Trajectory]:
     """One step for each row of `noise`, within a compiled call."""
     actions, max_steps = make_actions(task), task.max_steps
-    shape = (noise.shape[0], stepper.state_size, noise.shape[-1])
-    restarts = stepper.reset(ops.transpose(draws.uniform(Stream.RESET, shape), (1, 0, 2, 3)))
+    steps, size, envs = noise.shape[0], stepper.state_size, noise.shape[-1]
 
-    def step(now: Episodes, row: tuple[Tensor, Tensor]) -> tuple[Episodes, Trajectory]:
-        noise, restart = row
-        decision = policy(now.state)
+    def uniform(stream: Stream, rows: int) -> Tensor:
+        return ops.transpose(draws.uniform(stream, (steps, rows, envs)), (1, 0, 2, 3))
+
+    restarts = stepper.reset(uniform(Stream.RESET, size))
+    chances = (uniform(Stream.CHANCE, stepper.noise_size),) if stepper.noise_size else ()
+
+    def step(now: Episodes, row: Tree) -> tuple[Episodes, Trajectory]:
+        noise, restart, chance = row
+        hidden, memory = now.state, ()
+        if hidden.shape[1] > size:
+            hidden, memory = hidden[:, :size], hidden[:, size:]
+        seen = above(ops, stepper.observe(hidden), memory)
+        decision = policy(seen)
         action = actions.choose(ops, decision.logits, noise)
         after, reward, terminated = stepper.step(
-            now.state, actions.for_env(ops, action), now.length
+            hidden, actions.for_env(ops, action), now.length, *chance
         )
         total, length = now.total + reward, now.length + 1
         ended = terminated | (length >= max_steps) if max_steps else terminated
+        restart = above(ops, restart, map_tree(ops.zeros_like, memory))
         following = Episodes(
-            ops.where(ended[:, None], restart, after),
+            ops.where(ended[:, None], restart, above(ops, after, decision.memory)),
             ops.where(ended, ops.zeros_like(total), total),
             ops.where(ended, ops.zeros_like(length), length),
         )
-        return following, Trajectory(
-            now.state, decision, action, reward, after, terminated, ended, total, length
-        )
+        led_to = above(ops, stepper.observe(after), decision.memory)
+        outcome = reward, led_to, terminated, ended, total, length
+        return following, Trajectory(seen, decision._replace(memory=()), action, *outcome)
 
-    return engine.scan(step, now, (noise, restarts))
+    return engine.scan(step, now, (noise, restarts, chances))
+
+
+def above(arrays: Any, rows: Tensor, memory: Tree) -> Tensor:
+    """An agent with no memory has () for it."""
+    return rows if isinstance(memory, tuple) else arrays.concatenate([rows, memory], axis=1)
 
 
 class HostEnvs:
@@ -112,7 +129,9 @@ class HostEnvs:
         envs: int,
         dtype: str,
         render: bool = False,
+        memory_size: int = 0,
     ) -> None:
+        self._blank = np.zeros((len(seeds), memory_size, envs), dtype) if memory_size else ()
         self._seeds, self._shape, self._dtype = seeds, (len(seeds), envs), dtype
         self._envs = [make_env(settings) for _ in range(len(seeds) * envs)]
         self._renders = render and "ansi" in self._envs[0].metadata.get("render_modes", ())
@@ -132,7 +151,7 @@ class HostEnvs:
             row, column = divmod(index, self._shape[1])
             sequence = np.random.SeedSequence([self._seeds[row], column, *salt])
             starts.append(self._flatten(env.reset(seed=int(sequence.generate_state(1)[0]))[0]))
-        self._observations = starts
+        self._observations, self._memory = starts, self._blank
         self._total, self._length = np.zeros(self._shape), np.zeros(self._shape, np.int32)
         self.frames = []
         self._render()
@@ -143,8 +162,9 @@ class HostEnvs:
 
     def step(self, policy: Policy, noise: np.ndarray) -> Trajectory:
         """One step, without the time axis."""
-        state = self._as_state(self._observations)
-        decision = Decision(*map(np.asarray, policy(state)))
+        state = above(np, self._as_state(self._observations), self._memory)
+        *shown, memory = policy(state)
+        decision = Decision(*map(np.asarray, shown))
         action = self._actions.choose(np, decision.logits, noise)
         moves = zip(self._envs, self._actions.for_gymnasium(action, self._space), strict=True)
         seen, *outcomes, _ = zip(*[env.step(move) for env, move in moves], strict=True)
@@ -161,6 +181,8 @@ class HostEnvs:
             self._observations[index] = self._flatten(self._envs[index].reset()[0])
         total, length = self._total + reward, self._length + 1
         self._total, self._length = total * ~ended, length * ~ended
+        if not isinstance(memory, tuple):
+            after, self._memory = above(np, after, memory), np.asarray(memory) * ~ended[:, None]
         reward = reward.astype(self._dtype)
         return Trajectory(state, decision, action, reward, after, terminated, ended, total, length)
 

@@ -10,10 +10,19 @@ from qrltui.envs.settings import EnvSettings, Section, setting
 from .circuits.ansatz import ANSATZES
 from .learners.catalog import METHODS, OPTIONAL_SETTINGS, Method
 from .learners.settings import DQNSettings, EvolutionSettings, LearnerSettings
+from .search.settings import SEARCH_SETTINGS, SearchSettings
 
 # Photonic results count as true while the mean kept norm is at least this.
 TRUE_NORM = 0.99
 MOST_CUTOFF = 64
+# These decide which other settings are of any use.
+DECIDING_SETTINGS = (
+    "learner.type",
+    "learner.baseline",
+    "memory.type",
+    "search.type",
+    "circuit.generates",
+)
 
 Activation = Literal["linear", "tanh", "sigmoid", "relu", "leaky_relu"]
 AutoencoderType = Literal["dense", "conv", "variational", "pca", "linear", "mps", "bits", "none"]
@@ -105,7 +114,23 @@ class CircuitSettings(Section):
     custom: str = setting(
         "", "module:function, which gives the gates of your own circuit. Only the gates are kept."
     )
+    genome: str = setting(
+        "",
+        "A circuit as blocks, such as 1-3-2-0: 1 is RX RY RZ, 2 the encoding, 3 a CZ ring and 0 "
+        "the end. Only the gates are kept.",
+    )
     gates: str = setting("", "Your own circuit as text, such as RY(x0) 0; RX(w0) 0.", derived=True)
+    generates: bool = setting(
+        False,
+        "Quantum-Train: the circuit sees no observation, and generates the weights of the "
+        "classical policy.",
+    )
+    mapping: Sizes = setting(
+        (10, 10, 10), "Quantum-Train: hidden sizes of the network from probabilities to weights."
+    )
+    mapping_activation: Activation = setting(
+        "tanh", "Quantum-Train: of that network's hidden layers. The published one is linear."
+    )
     encoding: Encoding = setting(
         "RY", "Qubit: how the latent values enter. Unset: the named circuit's way.", derived=True
     )
@@ -130,10 +155,12 @@ class CircuitSettings(Section):
     readout_map: Literal["identity", "unit", "tanh"] = setting(
         "identity", "Applied to each readout. unit is (1 + r)/2."
     )
-    head: Literal["direct", "weights", "bias", "linear"] = setting(
+    head: Literal["direct", "weights", "bias", "linear", "contiguous", "parity"] = setting(
         "direct",
         "An action's output is its own readout: as it is, times a weight, or plus a bias. linear "
-        "is a layer on all readouts.",
+        "is a layer on all readouts. contiguous and parity are Born policies. Unset: linear with "
+        "memory.",
+        derived=True,
     )
     output_scale: bool = setting(
         True,
@@ -149,12 +176,16 @@ class CircuitSettings(Section):
         le=1000,
     )
     initial_angles: Literal["normal", "uniform"] = setting(
-        "normal", "The first angles are normal around 0, or uniform from 0 up."
+        "normal",
+        "The first angles are normal around 0, or uniform from 0 up. Unset: uniform for "
+        "Quantum-Train.",
+        derived=True,
     )
     initial_spread: float = setting(
         0.1,
         "The first angles' standard deviation, or upper end; a tenth of it for squeezing, "
-        "displacement and Kerr.",
+        "displacement and Kerr. Unset: 0.1, or 2π for Quantum-Train.",
+        derived=True,
         ge=0,
         le=100,
     )
@@ -187,7 +218,7 @@ class CircuitSettings(Section):
         "qubit", "Classical: the hybrid agent whose number of parameters the control matches."
     )
     hidden: Sizes = setting(
-        (), "Classical: hidden sizes. Unset: just enough to match.", derived=True
+        (), "Classical, Quantum-Train: hidden sizes. Unset: just enough to match.", derived=True
     )
     filters: Sizes = setting(
         (),
@@ -196,6 +227,38 @@ class CircuitSettings(Section):
         derived=True,
     )
     activation: Activation = setting("tanh", "Classical: of the hidden layers.")
+
+
+class MemorySettings(Section):
+    type: Literal["none", "lstm", "reservoir", "fastweights"] = setting(
+        "none",
+        "What is carried from step to step. The backend says whether it is made of circuits.",
+    )
+    size: int = setting(
+        2,
+        "LSTM: hidden values, each with a wire of its own. Fast weights: the slow network's width.",
+        ge=1,
+        le=1024,
+    )
+    gain: float = setting(
+        3.0,
+        "Quantum LSTM: where a trainable factor on each gate's readouts starts; 0 is no factor, "
+        "as published.",
+        ge=0,
+        le=100,
+    )
+    window: int = setting(
+        8,
+        "Steps that a gradient goes back through. Unset: up to 8, so that it divides the rollout "
+        "and the minibatch.",
+        derived=True,
+        ge=1,
+        le=1024,
+    )
+
+    @property
+    def is_lstm(self) -> bool:
+        return self.type in ("lstm", "reservoir")
 
 
 class CriticSettings(Section):
@@ -218,6 +281,8 @@ class AgentSettings(Section):
     autoencoder: AutoencoderSettings = AutoencoderSettings()
     pretrain: PretrainSettings = PretrainSettings()
     circuit: CircuitSettings = CircuitSettings()
+    memory: MemorySettings = MemorySettings()
+    search: SearchSettings = SearchSettings()
     critic: CriticSettings = CriticSettings()
     learner: LearnerSettings = LearnerSettings()
     dqn: DQNSettings = DQNSettings()
@@ -245,6 +310,20 @@ class AgentSettings(Section):
         return self.circuit.match if has_own else self.circuit.backend
 
     @property
+    def has_memory(self) -> bool:
+        return self.memory.type != "none"
+
+    @property
+    def window(self) -> int:
+        """Consecutive steps that stay together in a batch, for a gradient to go back through."""
+        return self.memory.window if self.uses("memory.window") else 1
+
+    @property
+    def candidates(self) -> int:
+        """Agents that an evolutionary search trains side by side in each seed."""
+        return self.search.population if self.search.type == "evolution" else 1
+
+    @property
     def members(self) -> int:
         """Sets of weights that act side by side in each seed."""
         return int(self.value(self.method.members)) if self.method.members else 1
@@ -255,7 +334,16 @@ class AgentSettings(Section):
 
     @property
     def steps_per_update(self) -> int:
-        return self.envs_per_seed * self.learner.rollout_steps
+        return self.candidates * self.envs_per_seed * self.learner.rollout_steps
+
+    @property
+    def search_rounds(self) -> int:
+        return self.search.generations if self.search.type == "evolution" else 1
+
+    @property
+    def search_updates(self) -> int:
+        """In each round of a search."""
+        return max(round(self.search.steps / self.search_rounds / self.steps_per_update), 1)
 
     @property
     def batch(self) -> int:
@@ -267,9 +355,10 @@ class AgentSettings(Section):
 
     @property
     def gradient_steps(self) -> int:
-        """In one update."""
+        """In one update of one candidate."""
         if self.uses("learner.epochs"):
-            return self.learner.epochs * math.ceil(self.steps_per_update / self.batch)
+            rollout = self.learner.num_envs * self.learner.rollout_steps
+            return self.learner.epochs * math.ceil(rollout / self.batch)
         return self.dqn.gradient_steps if self.uses("dqn.gradient_steps") else self.members
 
     @property
@@ -279,10 +368,24 @@ class AgentSettings(Section):
         return (*own, "kept_norm", "output_scale")
 
     def uses(self, key: str) -> bool:
-        """Whether the learner has any use for a setting."""
+        """Whether a setting has any bearing on this agent."""
+        return not self.unused_by(key)
+
+    def unused_by(self, key: str) -> str:
+        """The one of DECIDING_SETTINGS that leaves no use for a setting, if there is one."""
+        if key in DECIDING_SETTINGS and key != "learner.baseline":
+            return ""
+        if key.startswith("memory."):
+            if not self.has_memory or (key == "memory.gain" and not self.memory.is_lstm):
+                return "memory.type"
+            return "learner.type" * (key == "memory.window" and not self.method.has_gradient)
+        if key.startswith("search."):
+            return "search.type" * (key not in SEARCH_SETTINGS[self.search.type])
+        if key.startswith("circuit.mapping"):
+            return "circuit.generates" * (not self.circuit.generates)
         if key.startswith(OPTIONAL_SETTINGS):
-            return key.startswith(self.method.settings)
-        return self.has_critic or not key.startswith("critic.")
+            return "learner.type" * (not key.startswith(self.method.settings))
+        return "learner.type" * (key.startswith("critic.") and not self.has_critic)
 
     def value(self, key: str) -> Any:
         section, name = key.split(".")

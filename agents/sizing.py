@@ -13,10 +13,14 @@ from qrltui.envs.task import Task
 from .blueprint import Blueprint
 from .circuits.ansatz import ANSATZES
 from .circuits.custom import load_gates
+from .circuits.gate_text import write_gate
+from .coders import actor_parts
+from .combinations import check_parts
 from .core import wires_for
 from .layers import CNN_WINDOWS, Bits
 from .refusals import check_circuit, check_learner
-from .settings import MOST_CUTOFF, AgentSettings, PartSettings
+from .search.genome import genome_circuit, genome_text, parse_genome
+from .settings import MOST_CUTOFF, AgentSettings, MemorySettings, PartSettings
 
 AnySection = TypeVar("AnySection", bound=Section)
 Settings = TypeVar("Settings", bound=AgentSettings)
@@ -32,18 +36,21 @@ def fit_to_task(settings: Settings, task: Task) -> Settings:
     """`settings` with every derived value of the agent filled in."""
     settings = _with_learner(settings, task)
     check_learner(settings, task)
+    settings = _with_memory(settings)
     settings = _with_autoencoder(_with_circuit(settings, task), task)
+    check_parts(settings, task)
     _check_width(settings)
     settings = _with_own_gates(settings)
     check_circuit(Blueprint(settings, task))
-    circuit, wires = settings.circuit, settings.autoencoder.latent
+    circuit, wires = settings.circuit, _circuit_values(settings)
     if settings.circuit_backend == "qumode":
         circuit = _fill(circuit, input_scale=0.3, cutoff=_first_cutoff(wires, circuit.squeezing))
     pretrain = settings.pretrain
     if pretrain.schedule == "paper":
         pretrain = _fill(pretrain, epochs=20_000, batch=32 if task.has_image else 16)
     settings = _change(settings, circuit=circuit, pretrain=pretrain)
-    return _with_sized_control(settings, task) if circuit.backend == "classical" else settings
+    is_control = circuit.backend == "classical" and not settings.has_memory
+    return _with_sized_control(settings, task) if is_control else settings
 
 
 def _fill(section: AnySection, **values: Any) -> AnySection:
@@ -68,11 +75,39 @@ def _with_learner(settings: Settings, task: Task) -> Settings:
     return _change(settings, learner=learner, dqn=dqn)
 
 
+def _with_memory(settings: Settings) -> Settings:
+    if not settings.uses("memory.window"):
+        return settings
+    sizes = {"learner.rollout_steps": settings.learner.rollout_steps}
+    if settings.uses("learner.minibatch"):
+        sizes["learner.minibatch"] = settings.batch
+    common = math.gcd(*sizes.values())
+    usual = max(n for n in range(1, MemorySettings().window + 1) if common % n == 0)
+    memory = _fill(settings.memory, window=usual)
+    named = " and ".join(f"{key} = {size}" for key, size in sizes.items())
+    if common % memory.window:
+        raise InputError(f"it must divide {named}. Use {usual}, or change those.", "memory.window")
+    if (
+        memory.window == 1
+        and "window" not in settings.memory.model_fields_set
+        and common != max(sizes.values())
+    ):
+        reason = f"no window of 2 steps or more divides {named}. Use multiples of 8."
+        raise InputError(reason, "learner.rollout_steps")
+    return _change(settings, memory=memory)
+
+
 def _with_circuit(settings: Settings, task: Task) -> Settings:
     ansatz = ANSATZES[settings.circuit.ansatz]
     circuit = _fill(settings.circuit, encoding=ansatz.encoding)
     if task.is_continuous:
         circuit = _fill(circuit, initial_scale=1.0)
+    if settings.has_memory:
+        circuit = _fill(circuit, head="linear")
+    if circuit.generates:
+        # Near |0…0⟩ all but a few probabilities, and their gradients, would be 0.
+        circuit = _fill(circuit, initial_angles="uniform", initial_spread=math.tau)
+        circuit = _fill(circuit, hidden=(16,), filters=(2, 2, 2))
     circuit = _fill(
         circuit,
         reupload=ansatz.reupload and circuit.encoding != "amplitude",
@@ -84,12 +119,21 @@ def _with_circuit(settings: Settings, task: Task) -> Settings:
 def _with_own_gates(settings: Settings) -> Settings:
     """The user's function is called here alone. A run keeps its gates, and not its name."""
     chosen = settings.circuit
+    wires = _circuit_values(settings)
+    if chosen.genome:
+        genome = parse_genome(chosen.genome)
+        lines = map(write_gate, genome_circuit(genome, wires).gates)
+        gates = "\n".join([f"# {genome_text(genome)}", *lines])
+        return _change(settings, circuit=_change(chosen, genome="", gates=gates))
     if not chosen.custom:
         return settings
     backend = chosen.match if chosen.backend == "classical" else chosen.backend
-    wires = settings.autoencoder.latent
     gates = load_gates(chosen.custom, wires, chosen.layers, backend == "qumode", str(Path.cwd()))
     return _change(settings, circuit=_change(chosen, custom="", gates=gates))
+
+
+def _circuit_values(settings: AgentSettings) -> int:
+    return settings.autoencoder.latent + settings.memory.size * settings.memory.is_lstm
 
 
 def _with_autoencoder(settings: Settings, task: Task) -> Settings:
@@ -122,11 +166,13 @@ def _with_autoencoder(settings: Settings, task: Task) -> Settings:
 def _share_latent(settings: AgentSettings, task: Task) -> dict[str, PartSettings]:
     """Each part's settings. Parts with no size of their own share what is left of the latent."""
     chosen = settings.autoencoder
-    parts = {part.name: _part_settings(settings, part) for part in task.parts}
-    unsized = [part for part in task.parts if "latent" not in parts[part.name].model_fields_set]
+    seen = actor_parts(task)
+    parts = {part.name: _part_settings(settings, part) for part in seen}
+    unsized = [part for part in seen if "latent" not in parts[part.name].model_fields_set]
     taken = sum(part.latent for part in parts.values() if "latent" in part.model_fields_set)
-    read = task.num_actions * (2 if settings.circuit.pooling else 1)
+    read = task.num_actions // task.actors * (2 if settings.circuit.pooling else 1)
     read = 2**read if settings.circuit.encoding == "amplitude" else read
+    read = 0 if settings.memory.is_lstm else read
     wanted = max(read, PICTURE_LATENT if task.has_image else 2, taken + len(unsized))
     total = chosen.latent if "latent" in chosen.model_fields_set else wanted if unsized else taken
     if total < taken + len(unsized) or (not unsized and total != taken):
@@ -139,7 +185,7 @@ def _share_latent(settings: AgentSettings, task: Task) -> dict[str, PartSettings
     share, extra = divmod(total - taken - len(unsized), len(rich) or 1)
     for rank, part in enumerate(sorted(rich, key=lambda part: -part.size)):
         parts[part.name] = _change(parts[part.name], latent=1 + share + (rank < extra))
-    for part in task.parts:
+    for part in seen:
         if parts[part.name].type == "pca" and parts[part.name].latent > part.size:
             reason = f"PCA finds at most {part.size} directions in '{part.name}'. Lower it."
             raise InputError(reason, "autoencoder.latent")
@@ -167,7 +213,11 @@ def _part_settings(settings: AgentSettings, part: Part) -> PartSettings:
 def _check_width(settings: AgentSettings) -> None:
     is_raw = settings.autoencoder.type == "none"
     wires = wires_for(settings.circuit.encoding, settings.autoencoder.latent)
-    if wires > MOST_WIRES and (settings.circuit_backend != "classical" or not is_raw):
+    has_wires = settings.circuit_backend != "classical" and not settings.circuit.generates
+    if has_wires and wires <= MOST_WIRES < _circuit_values(settings) and settings.memory.is_lstm:
+        reason = f"each needs a wire, and no memory holds more than {MOST_WIRES}. Use fewer."
+        raise InputError(reason, "memory.size")
+    if wires > MOST_WIRES and (has_wires or not is_raw):
         remedy = "Use an autoencoder." if is_raw else f"Use --latent {MOST_WIRES} or less."
         reason = f"the state of {wires} wires is too big for any memory. {remedy}"
         raise InputError(reason, "autoencoder.type" if is_raw else "autoencoder.latent")

@@ -62,7 +62,7 @@ def random_states(
         return actions.noise(draws(keys), steps, _SAMPLED_ENVS)
 
     def indifferent(_: Tensor) -> Decision:
-        return Decision(*[zeros] * len(Decision._fields))
+        return Decision(zeros, zeros, zeros, zeros)
 
     def play(keys: Tensor) -> Tensor:
         assert stepper

@@ -1,6 +1,7 @@
 """Training as a pure compiled step: state → (state, report), with seeds as the leading axis."""
 
-from functools import partial
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import NamedTuple, cast
 
 import keras
@@ -22,6 +23,7 @@ from .normalizer import Normalizer
 from .optimizers import Optimizer
 from .randomness import Draws
 from .rollout import Episodes, Policy, Trajectory, begin, by_seed, collect, in_whole_episodes
+from .search import sampling
 from .settings import TRUE_NORM
 from .shards import joined, shard, share_out, side_by_side
 from .start import Start
@@ -74,12 +76,23 @@ class Trainer:
         self._settings = settings = blueprint.settings
         self._numbers = {key: np.array(values, dtype)[:, None] for key, values in numbers.items()}
         self._guards_norm = blueprint.is_photonic and not settings.circuit.fixed_cutoff
-        keys, zeros = np.array(seeds, np.uint32), np.zeros(len(seeds), np.int32)
-        memory = learner_class(blueprint).first_memory(blueprint, start.weights, seeds)
-        learning = Learning(start.weights, Optimizer.start(start.weights), memory)
-        boost = np.ones((len(seeds), 1), dtype)
         self._lookahead: Lookahead | None = None
-        self.state = State(keys, zeros, zeros, learning, start.normalizer, boost, self._begin(keys))
+        self.state = self._first_state(seeds, start)
+
+    @property
+    def agent(self) -> Start:
+        return cast(
+            Start, engine.to_numpy(Start(self.state.learning.weights, self.state.normalizer))
+        )
+
+    @property
+    def episodes(self) -> np.ndarray:
+        """How many each seed has ended."""
+        return np.asarray(self.state.episodes)
+
+    def start_over(self, seeds: list[int], start: Start) -> None:
+        """Begin to train as many other agents, with the step that has been compiled."""
+        self.state = self._first_state(seeds, start)
 
     def build(
         self,
@@ -95,7 +108,8 @@ class Trainer:
         """
         self._traced = traced if on_gpu else None
         self.model = Model(self.blueprint, self._dtype, cutoff, on_gpu)
-        self.batches = make_batches(rows, self._stepper.observations if self._stepper else None)
+        table = self._stepper.observations if self._stepper else None
+        self.batches = make_batches(rows, table, self.blueprint.memory_size)
         self._learner = learner_class(self.blueprint)(self.model, self.batches)
         seeds, self._cores, self._on_gpu = len(self.state.seeds), cores, on_gpu
         self._shares = np.arange(seeds)[None] if on_gpu else share_out(seeds, cores)
@@ -128,9 +142,11 @@ class Trainer:
         """The state by name, for a checkpoint."""
         state = engine.to_numpy(self.state)
         weights, optimizer, memory = state.learning
+        generates = self._settings.circuit.generates
         tree = {
             "seeds": state.seeds,
             "weights": self.blueprint.name_weights(weights),
+            "generated": engine.to_numpy(self._generated(weights)) if generates else {},
             "normalizer": state.normalizer._asdict(),
             "training": {
                 "update": state.update,
@@ -166,13 +182,37 @@ class Trainer:
         if self._lookahead:
             self._lookahead.close()
 
-    def _begin(self, keys: np.ndarray) -> Tree:
-        def first_episodes(keys: Tensor) -> Episodes:
-            assert self._stepper
-            draws = Draws(keys, ops.zeros_like(keys), self._dtype)
-            return begin(self._stepper, draws, self._settings.envs_per_seed)
+    def _first_state(self, seeds: list[int], start: Start) -> State:
+        keys, zeros = np.array(seeds, np.uint32), np.zeros(len(seeds), np.int32)
+        memory = learner_class(self.blueprint).first_memory(self.blueprint, start.weights, seeds)
+        learning = Learning(start.weights, Optimizer.start(start.weights), memory)
+        boost = np.ones((len(seeds), 1), self._dtype)
+        return State(keys, zeros, zeros, learning, start.normalizer, boost, self._begin(keys))
 
-        return engine.compiled(first_episodes)(keys)
+    def _begin(self, keys: np.ndarray) -> Tree:
+        return self._first_episodes(keys)
+
+    @cached_property
+    def _first_episodes(self) -> Callable[[np.ndarray], Episodes]:
+        return engine.compiled(
+            lambda keys: self._new_episodes(Draws(keys, ops.zeros_like(keys), self._dtype))
+        )
+
+    def _new_episodes(self, draws: Draws) -> Episodes:
+        assert self._stepper
+        return begin(self._stepper, draws, self._settings.envs_per_seed, self.blueprint.memory_size)
+
+    @cached_property
+    def _generated(self) -> Callable[[np.ndarray], Tree]:
+        """The weights of a policy that a circuit makes, so that it can run without one."""
+        model = Model(self.blueprint, self._dtype, 0)
+        team = (self.blueprint.actors,) * (self.blueprint.actors > 1)
+
+        def generate(flat: Tensor) -> Tree:
+            made = model.prepare(model.unpack(flat, Normalizer((), ()))).circuit
+            return map_tree(lambda leaf: ops.reshape(leaf, (-1, *team, *leaf.shape[1:])), made)
+
+        return engine.compiled(generate)
 
     def _saved_envs(self) -> dict[str, np.ndarray]:
         return engine.to_numpy(self.state.envs)._asdict()
@@ -211,7 +251,7 @@ class Trainer:
             assert self._stepper
             settings, draws, envs = self._settings, self._draws(state), state.envs
             if settings.method.is_episodic:
-                envs = begin(self._stepper, draws, settings.envs_per_seed)
+                envs = self._new_episodes(draws)
             weights = self._acting_weights(state)
             read = self.batches.reader(
                 lambda seen: self.model.act(weights, seen),
@@ -273,8 +313,14 @@ class Trainer:
             )
             boost = ops.clip(boost, 1.0, _MOST_BOOST)
         named = self.model.unpack(state.learning.weights, state.normalizer).named
-        scale = named.get("output_scale", ops.ones_like(kept_norm))
-        metrics = metrics | {"kept_norm": kept_norm[:, 0], "output_scale": scale[:, 0]}
+        scales = named.get("output_scale", ops.ones_like(kept_norm))
+        scale = ops.mean(ops.reshape(scales, (kept_norm.shape[0], -1)), axis=1)
+        metrics = metrics | {"kept_norm": kept_norm[:, 0], "output_scale": scale}
+        if sampling.is_under_way(self.blueprint):
+            weights = sampling.with_new_layouts(
+                self.model, state.learning.weights, self._draws(state)
+            )
+            state = state._replace(learning=state.learning._replace(weights=weights))
         if self._settings.method.is_episodic:
             is_whole = in_whole_episodes(trajectory, self.blueprint.task.max_steps)
             trajectory = trajectory._replace(ended=trajectory.ended & is_whole)

@@ -50,6 +50,9 @@ class EnvSettings(Section):
         le=10**9,
     )
     normalize: bool = setting(True, "Centre and scale observations before the networks see them.")
+    standardize: bool = setting(
+        False, "Centre and scale even those numbers that already lie in [0, 1], as MiniGrid's do."
+    )
     divide_by: tuple[PositiveFloat, ...] = setting(
         (),
         "Divide the observation's values by these, in place of fitted scaling: "

@@ -203,8 +203,12 @@ def _describe(env: gymnasium.Env[Any, Any], settings: EnvSettings) -> Task:
         facts = {"stepping": "table", "num_states": states, "best_return": best_return}
     known = team or physics
     names = (known and known.action_names) or action_names(env)
+    parts = Flattener(env.observation_space).parts
+    if settings.standardize:
+        unbounded = {"is_unit": False}
+        parts = tuple(p.model_copy(update=unbounded) if p.kind == "numbers" else p for p in parts)
     return Task(
-        parts=Flattener(env.observation_space).parts,
+        parts=parts,
         action_names=names,
         agents=tuple(map(str, team.agents)) if team else (),
         action_bounds=bounds,

@@ -1,6 +1,6 @@
 """A trained agent, loaded from its run. The engine loads when the agent is first used."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
@@ -62,28 +62,59 @@ class Agent:
         }
         self.plan = Plan.of(validate(stored.config.as_choices() | changes), stored.task)
         check_machine(self.plan)
-        self._deciders: dict[int, Callable[[np.ndarray], np.ndarray]] = {}
+        self._deciders: dict[int, Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]] = {}
+        self._memories: dict[int, np.ndarray] = {}
         self._players: dict[int, Playing] = {}
         self._generator = np.random.default_rng(self.seeds[0])
 
-    def outputs(self, observation: Any, seed: int | None = None) -> np.ndarray:
+    def outputs(self, observation: Any, seed: int | None = None) -> Any:
         """For an observation as the environment gives it, or for a batch: each action's
         probability, value (DQN) or score (evolution), or a continuous action's mean.
+
+        These are what `predict` would act on. They leave an agent's memory as it is.
         """
-        logits, is_batch = self._logits(observation, seed)
+        logits, _, is_batch = self._decide(observation, seed)
         from .playing import shown_outputs
 
         outputs = shown_outputs(self.plan.blueprint, logits)
+        if self.plan.task.agents:
+            return dict(
+                zip(self.plan.task.agents, np.split(outputs[0], self.plan.task.actors), strict=True)
+            )
         return outputs if is_batch else outputs[0]
 
     def predict(self, observation: Any, seed: int | None = None, sample: bool = False) -> Any:
-        """The best action, or with `sample` one drawn as in training. A batch gives an array."""
-        logits, is_batch = self._logits(observation, seed)
+        """The best action, or with `sample` one drawn as in training. A batch gives an array.
+
+        A team takes and gives dicts by agent, as PettingZoo does. An agent with memory carries it
+        from call to call, for each seed and each row of a batch, until `reset`.
+        """
+        logits, memory, is_batch = self._decide(observation, seed)
+        if memory.size:
+            self._memories[self._row(seed)] = memory
         from .playing import chosen_actions
 
         generator = self._generator if sample else None
-        actions = chosen_actions(self.plan.blueprint, logits, self._spaces[1], generator)
+        actions = chosen_actions(self.plan.blueprint, logits, self._env.action_space, generator)
+        if self.plan.task.agents:
+            return {
+                k: own
+                for k, own in self._env.unwrapped.split(actions[0]).items()
+                if k in observation
+            }
         return np.array(actions) if is_batch else actions[0]
+
+    def reset(self, ended: Any = None) -> None:
+        """Clear the memory, as a new episode requires: all of it, or in a batch only the rows
+        where `ended` is true.
+        """
+        if ended is None:
+            self._memories.clear()
+        for memory in self._memories.values():
+            if np.size(ended) != len(memory):
+                reason = f"it has {np.size(ended)} entries, and the batch had {len(memory)} rows."
+                raise InputError(reason, "ended")
+            memory[np.ravel(ended).astype(bool)] = 0
 
     def play(self, seed: int | None = None, sample: bool = False, episode: int = 0) -> Episode:
         """One new episode. Its number picks the random start and draws."""
@@ -104,12 +135,20 @@ class Agent:
             warning += f" At cutoff {result['cutoff']} these episodes {kept}."
         return about | result | {"warning": warning.strip()}
 
-    def _logits(self, observation: Any, seed: int | None) -> tuple[np.ndarray, bool]:
+    def _decide(self, observation: Any, seed: int | None) -> tuple[np.ndarray, np.ndarray, bool]:
+        """The logits, the memory after this step, and whether a batch was given."""
         row = self._row(seed)
         observations, is_batch = self._flat(observation)
+        blank = np.zeros((len(observations), self.plan.blueprint.memory_size))
+        memory = self._memories.get(row, blank)
+        if len(memory) != len(observations):
+            raise InputError(
+                f"the agent remembers {len(memory)} episodes, and now gets {len(observations)} "
+                "observations. Call reset() first."
+            )
         if row not in self._deciders:
             self._deciders[row] = self._playing(self.plan.config.circuit.cutoff).decider(row)
-        return self._deciders[row](observations), is_batch
+        return *self._deciders[row](np.hstack([observations, memory])), is_batch
 
     def _at_true_cutoff(self, attempt: Callable[["Playing"], tuple[Result, float]]) -> Result:
         """New episodes may reach states that training never held down."""
@@ -128,7 +167,13 @@ class Agent:
             from .playing import Playing
 
             named, normalizer = under("weights", self._saved), under("normalizer", self._saved)
-            self._players[cutoff] = Playing(self.plan, cutoff, self.seeds, named, normalizer)
+            plan = self.plan
+            if plan.config.circuit.generates:
+                # The checkpoint holds the network that the circuit made, so no circuit is run.
+                plain = {"circuit.backend": "classical", "circuit.generates": False}
+                plan = Plan.of(validate(plan.config.as_choices() | plain), plan.task)
+                named |= under("generated", self._saved)
+            self._players[cutoff] = Playing(plan, cutoff, self.seeds, named, normalizer)
         return self._players[cutoff]
 
     def _row(self, seed: int | None) -> int:
@@ -138,17 +183,25 @@ class Agent:
         return 0 if seed is None else self.seeds.index(seed)
 
     @cached_property
-    def _spaces(self) -> tuple[Any, Any, Flattener]:
+    def _env(self) -> Any:
+        """Closed: it is asked only about its spaces."""
         with closing(make_env(self.plan.config.env)) as env:
-            return env.observation_space, env.action_space, Flattener(env.observation_space)
+            return env
+
+    @cached_property
+    def _flatten(self) -> Flattener:
+        return Flattener(self._env.observation_space)
 
     def _flat(self, observation: Any) -> tuple[np.ndarray, bool]:
         """Observations as (n, size), and whether a batch was given."""
-        space, _, flatten = self._spaces
+        space, agents = self._env.observation_space, self.plan.task.agents
+        if agents and not (isinstance(observation, Mapping) and observation.keys() <= set(agents)):
+            raise InputError(f"a team takes a dict of observations by agent: {', '.join(agents)}.")
         try:
+            observation = self._env.unwrapped.join(observation) if agents else observation
             is_batch = space.shape is not None and np.shape(observation)[1:] == space.shape
             is_batch = is_batch and np.shape(observation) != space.shape
-            flat = flatten.batch(observation if is_batch else [observation])
+            flat = self._flatten.batch(observation if is_batch else [observation])
         except (ValueError, TypeError, KeyError, IndexError) as error:
             raise InputError(f"this is not an observation of {space} ({error}).") from None
         if flat.shape[1] != self.plan.task.observation_size or not np.isfinite(flat).all():

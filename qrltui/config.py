@@ -17,7 +17,7 @@ from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
 from .agents.learners.catalog import METHODS
-from .agents.settings import AgentSettings, PartSettings
+from .agents.settings import DECIDING_SETTINGS, AgentSettings, PartSettings
 from .envs.errors import InputError, did_you_mean
 from .envs.settings import Section, setting
 
@@ -232,6 +232,11 @@ def validate(choices: Choices) -> Config:
 def learner_defaults(choices: Choices) -> Choices:
     """The chosen learner's own values for settings that are not given."""
     return dict(METHODS[learner_of(choices)].defaults)
+
+
+def deciding(choices: Choices) -> Config:
+    """A config with just the choices that decide which other settings are of any use."""
+    return validate({key: value for key, value in choices.items() if key in DECIDING_SETTINGS})
 
 
 def learner_of(choices: Choices) -> str:

@@ -85,7 +85,11 @@ def make_plan(choices: Choices) -> Plan:
     run = config.run
     if "engine" not in run.model_fields_set and not find_spec("tensorflow"):
         run = run.model_copy(update={"engine": "jax"})
-    plan = Plan.of(fit_to_task(config.model_copy(update={"env": env, "run": run}), task), task)
+    search = config.search
+    if config.uses("search.steps") and "steps" not in search.model_fields_set:
+        search = search.model_copy(update={"steps": run.steps // 2})
+    config = config.model_copy(update={"env": env, "run": run, "search": search})
+    plan = Plan.of(fit_to_task(config, task), task)
     check_machine(plan)
     check_pretrained_fits(plan.blueprint)
     return plan

@@ -41,24 +41,24 @@ class Playing:
         agent = Start(plan.blueprint.flatten_weights(weights), Normalizer(**normalizer))
         self._agent = map_tree(lambda leaf: leaf.astype(dtype), agent)
 
-    def decider(self, row: int) -> Callable[[np.ndarray], np.ndarray]:
-        """From observations (n, size) to logits (n, outputs)."""
+    def decider(self, row: int) -> Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]:
+        """From observations with their memory (n, size) to logits (n, outputs) and new memory."""
         with engine.device_scope(self._device)[0]:
-            decide = self._player.decider(self._one(row))
+            decide = self._player.predictor(self._one(row))
+        outputs = make_actions(self._plan.task).outputs
 
-        def logits(observations: np.ndarray) -> np.ndarray:
+        def logits(inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             # Two batch sizes serve every n, so there are at most two compiles.
-            count = len(observations)
+            count = len(inputs)
             rows = 1 if count == 1 else self._rows
             columns = np.zeros(
-                (1, observations.shape[1], count + -count % rows), self._player.model.dtype
+                (1, inputs.shape[1], count + -count % rows), self._player.model.dtype
             )
-            columns[0, :, :count] = observations.T
+            columns[0, :, :count] = inputs.T
             with engine.device_scope(self._device)[0]:
-                pieces = [
-                    decide(columns[..., at : at + rows]).logits for at in range(0, count, rows)
-                ]
-            return np.concatenate(pieces, axis=2)[0, :, :count].T
+                pieces = [decide(columns[..., at : at + rows]) for at in range(0, count, rows)]
+            made = np.concatenate(pieces, axis=2)[0, :, :count].T
+            return made[:, :outputs], made[:, outputs:]
 
         return logits
 
@@ -128,8 +128,9 @@ def shown_outputs(blueprint: Blueprint, logits: np.ndarray) -> np.ndarray:
     """From (…, outputs) to (…, actions), in the units of `Blueprint.output_kind`."""
     match blueprint.output_kind:
         case "probabilities":
-            odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-            return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
+            each = logits.reshape(*logits.shape[:-1], blueprint.actors, blueprint.outputs)
+            odds = np.exp(each - each.max(axis=-1, keepdims=True))
+            return np.reshape(odds / odds.sum(axis=-1, keepdims=True), logits.shape)
         case "actions":
             means = logits.reshape(-1, logits.shape[-1])[:, : blueprint.task.num_actions]
             shown = make_actions(blueprint.task).for_env(np, means)

@@ -10,6 +10,7 @@ from typing import Any
 from .config import (
     SETTINGS,
     Choices,
+    deciding,
     format_value,
     learner_defaults,
     learner_of,
@@ -31,6 +32,8 @@ FLAGS = {
     "autoencoder.type": "--ae",
     "autoencoder.latent": "--latent",
     "circuit.layers": "--layers",
+    "memory.type": "--memory",
+    "search.type": "--search",
     "autoencoder.c_ae": "--c-ae",
     "run.seeds": "--seeds",
     "run.seed": "--seed",
@@ -52,6 +55,8 @@ _SPECIFIC_TO_ENV = (
 )
 _SPECIFIC_TO_LEARNER = ("learner.", "critic.", "dqn.", "evolution.", "run.steps", "run.episodes")
 _SPECIFIC_TO_QUBITS = ("circuit.ansatz", "circuit.encoding", "circuit.pooling", "circuit.readouts")
+_SPECIFIC_TO_CIRCUITS = ("search.", "circuit.generates", "circuit.mapping")
+_PARTS = ("memory.type", "search.type", "circuit.generates")
 
 
 @dataclass(frozen=True)
@@ -133,9 +138,17 @@ def apply_overrides(base: Choices, overrides: Choices) -> Choices:
     """`base | overrides`, less the settings of `base` that suit only what has been replaced."""
     if learner_of(base | overrides) != learner_of(base):
         kept = {k: value for k, value in base.items() if not k.startswith(_SPECIFIC_TO_LEARNER)}
-        learner = validate({"learner.type": learner_of(overrides)})
-        own = learner_defaults(overrides)
+        learner, own = deciding(kept | overrides), learner_defaults(overrides)
         base = {key: value for key, value in kept.items() if learner.uses(key) and key not in own}
+    if overrides.get("circuit.backend") == "classical":
+        # The control of a search, or of a generated policy, is the plain network.
+        base = {k: value for k, value in base.items() if not k.startswith(_SPECIFIC_TO_CIRCUITS)}
+    if any(key in overrides for key in ("circuit.genome", "circuit.gates", "circuit.custom")):
+        replaced = ("circuit.genome", "circuit.gates", "circuit.custom", "search.")
+        base = {key: value for key, value in base.items() if not key.startswith(replaced)}
+    if any(key in overrides for key in _PARTS):
+        chosen = deciding(base | overrides)
+        base = {key: value for key, value in base.items() if chosen.unused_by(key) not in _PARTS}
     if "learner.baseline" in overrides and overrides["learner.baseline"] != "critic":
         base = {key: value for key, value in base.items() if not key.startswith("critic.")}
     if overrides.get("circuit.backend") == "qumode":

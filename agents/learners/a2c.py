@@ -47,18 +47,18 @@ class A2C(GradientLearner):
             numbers["learner.gae_lambda"],
         )
         samples = {
-            "state": by_seed(trajectory.state),
-            "action": ops.cast(by_seed(trajectory.action), self.model.dtype),
-            "advantage": by_seed(advantage),
-            "value": by_seed(value),
-            "target": by_seed(advantage + value),
+            "state": self.batched(trajectory.state),
+            "action": ops.cast(self.batched(trajectory.action), self.model.dtype),
+            "advantage": self.batched(advantage),
+            "value": self.batched(value),
+            "target": self.batched(advantage + value),
         }
         samples["share"] = ops.ones_like(samples["value"]) / samples["value"].shape[1]
         if learner.normalize_advantages:
             floor = numbers["learner.advantage_floor"]
             samples["advantage"] = standardized(samples["advantage"], samples["share"], floor)
         if learner.discount_steps:
-            elapsed = ops.cast(by_seed(trajectory.episode_length) - 1, self.model.dtype)
+            elapsed = ops.cast(self.batched(trajectory.episode_length) - 1, self.model.dtype)
             samples["advantage"] *= numbers["learner.gamma"] ** elapsed
         return samples
 
@@ -66,6 +66,7 @@ class A2C(GradientLearner):
         """The critic's values (T, S, E) of each of `states`."""
         model, (steps, seeds, _, envs) = self.model, states[0].shape
         at = model.prepare_critic(model.unpack(weights, normalizer))
+        at = model.prepare(at) if self.blueprint.cell else at
         together = ops.concatenate(list(map(by_seed, states)), axis=2)
         values = self.batches.read(lambda seen: model.value(at, seen)[0], together)
         values = ops.reshape(values, (seeds, len(states), steps, envs))

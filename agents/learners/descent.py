@@ -12,7 +12,8 @@ from ..engine import Tensor
 from ..normalizer import Normalizer
 from ..optimizers import clip_norm
 from ..randomness import Draws, Stream
-from .learner import Learner, Learning, Metrics, Numbers, groups
+from ..search import sampling
+from .learner import Learner, Learning, Metrics, Numbers
 
 
 class GradientLearner(Learner):
@@ -32,25 +33,31 @@ class GradientLearner(Learner):
     ) -> tuple[Tensor, Metrics]:
         """Of the joint loss on one batch, with the means of its parts."""
         model, has_critic = self.model, self.settings.has_critic
+        is_sampling = sampling.is_under_way(self.blueprint)
 
-        def evaluate(flat: Tensor, observations: Tensor) -> dict[str, Tensor]:
+        def evaluate(flat: Tensor, inputs: Tensor) -> dict[str, Tensor]:
             at = model.prepare_critic(model.prepare(model.unpack(flat, normalizer)))
-            latent, codes = model.encode(at, observations)
+            latent, codes = model.encode(at, inputs)
             noise = draws.normal(Stream.LATENT, latent.shape[1:]) if model.is_variational else None
-            ae_loss = model.autoencoder_loss(at, observations, codes, noise)
+            ae_loss = model.autoencoder_loss(at, inputs, codes, noise)
             if self.settings.autoencoder.mode == "frozen":
                 latent, ae_loss = ops.stop_gradient(latent), ops.stop_gradient(ae_loss)
-            decision = model.decide(at, latent)
+            decision = model.decide(at, latent, model.context(at, inputs, self.settings.window))
             rows = {"outputs": decision.logits, "ae_loss": ae_loss}
+            if is_sampling:
+                rows |= sampling.rows_of_layouts(model, at, latent)
             rows["leak"] = -ops.log(decision.kept_norm + 1e-12)
             if has_critic:
-                rows["value"], rows["critic_norm"] = model.value(at, observations, latent)
+                rows["value"], rows["critic_norm"] = model.value(at, inputs, decision)
                 rows["leak"] -= ops.log(rows["critic_norm"] + 1e-12)
             return rows
 
         def terms(rows: dict[str, Tensor], samples: Samples) -> dict[str, Tensor]:
-            value = rows["value"][:, 0] if has_critic else None
-            own = self.terms(rows["outputs"], value, samples, numbers)
+            def of(rows: dict[str, Tensor], samples: Samples) -> dict[str, Tensor]:
+                value = rows["value"][:, 0] if has_critic else None
+                return self.terms(rows["outputs"], value, samples, numbers)
+
+            own = sampling.over_layouts(of, rows, samples) if is_sampling else of(rows, samples)
             own["ae_loss"] = rows["ae_loss"][:, 0]
             own["loss"] += numbers["autoencoder.c_ae"] * own["ae_loss"]
             if self.blueprint.is_photonic:
@@ -62,19 +69,17 @@ class GradientLearner(Learner):
         return self.batches.gradient(evaluate, terms, weights, samples)
 
     def descend(self, learning: Learning, gradient: Tensor, numbers: Numbers) -> Learning:
-        counts, chosen = self.blueprint.parameters, self.settings.learner
-        # The autoencoder's weights come first and the critic's last.
-        is_frozen = self.settings.autoencoder.mode == "frozen"
-        first = counts["encoder"] + counts["decoder"] if is_frozen else 0
-        last = gradient.shape[1] - counts["critic"]
-        policy = (
-            gradient[:, first:last] + 2 * numbers["learner.l2"] * learning.weights[:, first:last]
+        blueprint, chosen = self.blueprint, self.settings.learner
+        # The critic's weights come last.
+        last, most = (
+            gradient.shape[1] - blueprint.parameters["critic"],
+            numbers["learner.max_grad_norm"],
         )
-        most = numbers["learner.max_grad_norm"]
-        pieces = [ops.zeros_like(gradient[:, :first]), clip_norm(policy, most)]
-        gradient = ops.concatenate([*pieces, clip_norm(gradient[:, last:], most)], axis=1)
+        policy = gradient[:, :last] + 2 * numbers["learner.l2"] * learning.weights[:, :last]
+        pieces = (policy * self.is_free()[:last], gradient[:, last:])
+        gradient = ops.concatenate([clip_norm(piece, most) for piece in pieces], axis=1)
         rate = ops.where(
-            groups(self.blueprint) == "critic",
+            blueprint.in_groups("critic"),
             numbers["critic.learning_rate"],
             numbers["learner.learning_rate"] * self.rate_factors(numbers),
         )

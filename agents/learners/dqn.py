@@ -11,7 +11,7 @@ from keras import ops
 
 from .. import engine
 from ..actions import Discrete
-from ..batches import Samples, as_rows, take_samples
+from ..batches import Samples, as_rows, steps_of, take_samples
 from ..blueprint import Blueprint
 from ..engine import Tensor, map_tree
 from ..memory import replay_shape
@@ -113,15 +113,20 @@ class DQN(GradientLearner):
             "next_state": trajectory.next_state,
             "goes_on": ~is_last,
         }
-        fresh = {name: ops.cast(by_seed(leaf), draws.dtype) for name, leaf in steps.items()}
+        fresh = {name: ops.cast(self.batched(leaf), draws.dtype) for name, leaf in steps.items()}
+        if self.blueprint.cell:
+            # A next state follows the one before it only where the state does.
+            pieces = [fresh["next_state"][:, :-1], fresh["state"][:, -1:]]
+            fresh["next_state"] = ops.concatenate(pieces, axis=1)
         # The seeds of a call are equally far.
         update, per_update = draws.counter[0], self.settings.steps_per_update
         rollouts, zero = replay.shape[1] // per_update, ops.zeros_like(update)
         place = [zero, update % rollouts * per_update, zero]
         replay = ops.slice_update(replay, place, as_rows(fresh))
         filled = ops.minimum(update + 1, rollouts) * per_update
-        count = self.settings.dqn.gradient_steps * self.settings.batch
-        return replay, take_samples(replay, draws.integers(Stream.SHUFFLE, (count,), filled), fresh)
+        count, window = self.settings.dqn.gradient_steps * self.settings.batch, self.settings.window
+        windows = draws.integers(Stream.SHUFFLE, (count // window,), filled // window)
+        return replay, take_samples(replay, steps_of(windows, window), fresh)
 
     def _targets(
         self, learning: Learning, normalizer: Normalizer, samples: Samples, numbers: Numbers
@@ -129,12 +134,14 @@ class DQN(GradientLearner):
         def next_values(weights: Tensor) -> Tensor:
             at = self.model.prepare(self.model.unpack(weights, normalizer))
             return self.batches.read(
-                lambda seen: self.model.act(at, seen).logits, samples["next_state"]
+                lambda seen: self.model.act(at, seen, self.settings.window).logits,
+                samples["next_state"],
             )
 
         values = next_values(learning.memory["target"])
         judge = next_values(learning.weights) if self.settings.dqn.double else values
-        best = self.actions.of_action(values, ops.cast(ops.argmax(judge, axis=1), self.model.dtype))
+        choice = ops.cast(self.actions.choose(ops, judge, 0.0), self.model.dtype)
+        best = self.actions.of_action(values, choice)
         later = numbers["learner.gamma"] * samples["goes_on"] * best
         return numbers["learner.reward_scale"] * samples["reward"] + later
 

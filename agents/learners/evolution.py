@@ -11,12 +11,12 @@ from keras import ops
 from .. import engine
 from ..blueprint import Blueprint
 from ..engine import Tensor
-from ..initial import initial_weights
+from ..initial import redrawn
 from ..members import flattened
 from ..normalizer import Normalizer
 from ..randomness import Draws, Stream
 from ..rollout import Trajectory, in_whole_episodes
-from .learner import Learner, Learning, Metrics, Numbers, groups
+from .learner import Learner, Learning, Metrics, Numbers
 
 
 class Evolution(Learner):
@@ -24,13 +24,9 @@ class Evolution(Learner):
     def first_memory(
         blueprint: Blueprint, weights: np.ndarray, seeds: list[int]
     ) -> dict[str, np.ndarray]:
-        """Each member starts at random, but for an autoencoder that comes pretrained."""
         members = range(blueprint.settings.members)
-        population = np.stack([initial_weights(blueprint, seeds, one) for one in members], axis=1)
-        if blueprint.settings.autoencoder.mode != "joint":
-            is_pretrained = np.isin(groups(blueprint), ("encoder", "decoder"))
-            population = np.where(is_pretrained, weights[:, None], population)
-        return {"population": population.astype(weights.dtype)}
+        population = [redrawn(blueprint, weights, seeds, member) for member in members]
+        return {"population": np.stack(population, axis=1)}
 
     def acting_weights(self, learning: Learning) -> Tensor:
         return flattened(learning.memory["population"])
@@ -84,9 +80,8 @@ class Evolution(Learner):
 
     def _mutation(self, numbers: Numbers) -> Tensor:
         """(S, weights). A decoder has no bearing on fitness, and would only drift."""
-        held = ["decoder"] + ["encoder"] * (self.settings.autoencoder.mode == "frozen")
-        is_free = np.isin(groups(self.blueprint), held, invert=True).astype(self.model.dtype)
-        return numbers["evolution.mutation"] * self.rate_factors(numbers) * is_free
+        matters = (~self.blueprint.in_groups("decoder")).astype(self.model.dtype)
+        return numbers["evolution.mutation"] * self.rate_factors(numbers) * matters
 
 
 def _picked(members: Tensor, picks: Tensor) -> Tensor:

@@ -8,13 +8,13 @@ from keras import ops
 
 from ..actions import make_actions
 from ..batches import Batches
-from ..blueprint import Blueprint, group_of
+from ..blueprint import Blueprint
 from ..engine import Tensor
 from ..model import Model
 from ..normalizer import Normalizer
 from ..optimizers import Optimizer
 from ..randomness import Draws
-from ..rollout import Trajectory
+from ..rollout import Trajectory, by_seed
 
 # The `per_seed` settings by dotted key, each (S, 1).
 Numbers = dict[str, Tensor]
@@ -27,6 +27,7 @@ _FACTORS = {
     "input_weights": "learner.input_rate",
     "output_scale": "learner.output_rate",
     "head": "learner.output_rate",
+    "structure": "search.rate",
 }
 
 
@@ -67,19 +68,22 @@ class Learner:
         """Learn from one rollout. `draws.counter` numbers the update."""
         raise NotImplementedError
 
+    def batched(self, steps: Tensor) -> Tensor:
+        """From (T, S, …, E) to samples (S, …, T·E), in which no window is torn apart."""
+        return by_seed(steps, in_sequence=self.settings.window > 1)
+
     def rate_factors(self, numbers: Numbers) -> Tensor:
         """(S, weights): each weight's factor on the rate."""
-        keys = np.array([_FACTORS.get(group, "") for group in groups(self.blueprint)])
-        factors = ops.convert_to_tensor((keys == "").astype(self.model.dtype)[None])
-        for key in sorted(set(keys.tolist()) - {""}):
-            factors += numbers[key] * (keys == key).astype(self.model.dtype)
-        return factors
+        blueprint, dtype = self.blueprint, self.model.dtype
+        factors = ops.convert_to_tensor((~blueprint.in_groups(*_FACTORS)).astype(dtype)[None])
+        for group, key in _FACTORS.items():
+            if blueprint.parameters[group]:
+                factors += numbers[key] * blueprint.in_groups(group).astype(dtype)
+        return factors * self.is_free()
 
-
-def groups(blueprint: Blueprint) -> np.ndarray:
-    """The group of each weight of the flat vector."""
-    shapes = blueprint.weight_shapes
-    return np.repeat(list(map(group_of, shapes)), [np.prod(shape) for shape in shapes.values()])
+    def is_free(self) -> np.ndarray:
+        """(weights,): 1 for those that may change, and 0 for the others."""
+        return (~self.blueprint.in_groups(*self.blueprint.held_groups)).astype(self.model.dtype)
 
 
 def learner_class(blueprint: Blueprint) -> type[Learner]:

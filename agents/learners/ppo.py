@@ -9,11 +9,11 @@ import numpy as np
 from keras import ops
 
 from .. import engine
-from ..batches import Samples, as_rows, minibatches, take_samples
+from ..batches import Samples, as_rows, minibatches, steps_of, take_samples
 from ..engine import Tensor, Tree
 from ..normalizer import Normalizer
 from ..randomness import Draws, Stream
-from ..rollout import Trajectory, by_seed
+from ..rollout import Trajectory
 from .a2c import A2C
 from .learner import Learning, Metrics, Numbers
 
@@ -31,12 +31,13 @@ class PPO(A2C):
         epochs, size, dtype = self.settings.learner.epochs, self.settings.batch, self.model.dtype
         samples = self.samples(learning.weights, normalizer, trajectory, numbers)
         samples["log_probability"] = self.actions.log_probability(
-            by_seed(trajectory.decision.logits), samples["action"]
+            self.batched(trajectory.decision.logits), samples["action"]
         )
         (seeds, count), rows = samples.pop("share").shape, as_rows(samples)
         if size < count:
-            orders = draws.permutations(Stream.SHUFFLE, epochs, count)
-            picks, shares = minibatches(orders, size, dtype)
+            window = self.settings.window
+            orders = draws.permutations(Stream.SHUFFLE, epochs, count // window)
+            picks, shares = minibatches(steps_of(orders, window), size, dtype)
         else:
             picks, shares = (), np.full((epochs, size), 1 / size, dtype)
 

@@ -9,10 +9,10 @@ only the baseline b, and learns G.
 import numpy as np
 from keras import ops
 
-from ..batches import Samples, as_rows, take_samples
+from ..batches import Samples, as_rows, steps_of, take_samples
 from ..engine import Tensor
 from ..normalizer import Normalizer
-from ..rollout import Trajectory, by_seed, in_whole_episodes
+from ..rollout import Trajectory, in_whole_episodes
 from .a2c import A2C
 from .learner import Numbers
 from .returns import accumulate, standardized, standardized_by_episode
@@ -33,19 +33,21 @@ class Reinforce(A2C):
         elif learner.baseline == "episode":
             advantage = standardized_by_episode(returns, ended, trajectory.episode_length, floor)
 
-        counts = by_seed(in_whole_episodes(trajectory, self.blueprint.task.max_steps))
+        counts = self.batched(in_whole_episodes(trajectory, self.blueprint.task.max_steps))
         share = ops.cast(counts, dtype)
         samples = {
-            "state": by_seed(trajectory.state),
-            "action": ops.cast(by_seed(trajectory.action), dtype),
-            "advantage": by_seed(advantage),
-            "target": by_seed(returns),
+            "state": self.batched(trajectory.state),
+            "action": ops.cast(self.batched(trajectory.action), dtype),
+            "advantage": self.batched(advantage),
+            "target": self.batched(returns),
             "share": share / ops.sum(share, axis=1, keepdims=True),
         }
         if learner.normalize_advantages:
             samples["advantage"] = standardized(samples["advantage"], samples["share"], floor)
 
-        # With the steps that count in front, the gradient skips the others.
-        places = np.arange(counts.shape[1], dtype=np.int32)
-        order = ops.argsort(places + len(places) * ops.cast(~counts, "int32"), axis=1)
-        return take_samples(as_rows(samples), ops.cast(order, "int32"), samples)
+        # With the windows that count in front, the gradient skips the others.
+        window = self.settings.window
+        places = np.arange(counts.shape[1] // window, dtype=np.int32)
+        is_used = ops.any(ops.reshape(counts, (-1, len(places), window)), axis=2)
+        order = ops.argsort(places + len(places) * ops.cast(~is_used, "int32"), axis=1)
+        return take_samples(as_rows(samples), steps_of(ops.cast(order, "int32"), window), samples)

@@ -9,6 +9,7 @@ from ..envs.errors import InputError
 from ..plan import Plan
 from ..store.run import Run
 from ..store.runs import Runs
+from ..store.searches import Search
 from ..store.status import SCORE_WINDOW, Status
 from ..text import format_bytes, format_return, format_seconds
 from .common import Json, RunArgument, RunsDir, plain_table, print_json, print_table, say
@@ -50,6 +51,8 @@ def status_summary(run: Run) -> dict[str, Any]:
 
 def run_summary(run: Run) -> dict[str, Any]:
     summary = status_summary(run)
+    if run.search_path.exists():
+        summary["search"] = Search.load(run).summary(run)
     return run.plan.summary(summary["cutoff"]) | summary
 
 
@@ -68,9 +71,12 @@ def plan_table(plan: Plan, table: Table | None = None, cutoff: int | None = None
     if blueprint.has_autoencoder and config.uses("autoencoder.c_ae"):
         coder += f", c_AE {config.autoencoder.c_ae:g}"
     table.add_row("autoencoder", coder if blueprint.has_encoder else "none")
+    for name, phrase in phrases.part_phrases(blueprint).items():
+        table.add_row(name, phrase)
     if not blueprint.policy_core:
         filters = f"CNN with filters {list(config.circuit.filters)}, " if blueprint.is_cnn else ""
-        table.add_row("policy", f"classical: {filters}hidden {list(config.circuit.hidden)}")
+        made = f", {blueprint.policy.num_parameters:,} generated weights" * config.circuit.generates
+        table.add_row("policy", f"classical: {filters}hidden {list(config.circuit.hidden)}{made}")
     table.add_row("critic", phrases.critic_phrase(blueprint))
     if circuit := blueprint.circuit:
         about = [phrases.size_phrase(blueprint), *phrases.circuit_phrases(blueprint)]

@@ -52,6 +52,8 @@ def sweep(
     ae: flags.Ae = None,
     latent: flags.Latent = None,
     layers: flags.Layers = None,
+    memory: flags.Memory = None,
+    search: flags.Search = None,
     c_ae: flags.CAe = None,
     seeds: flags.Seeds = None,
     seed: flags.Seed = None,

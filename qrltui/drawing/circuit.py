@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 
 from rich.text import Text
 
+from ..agents.blueprint import Blueprint
 from ..agents.circuits.circuit import Circuit, Gate, Input, Weight
 from ..envs.canvas import Canvas, stacked
 from ..plan import Plan
 from ..text import counted
 from .look import FAINT, wrapped
+from .phrases import cell_phrase
 
 _SHORT = {"Displacement": "D", "Squeezing": "S", "Beamsplitter": "BS", "Phaseshifter": "R"}
 _SHORT |= {"Kerr": "K", "Hadamard": "H", "AmplitudeEmbedding": "Amp"}
@@ -123,19 +125,16 @@ def _fold(columns: list[_Column], wires: int, margin: int) -> Text:
     return canvas.text()
 
 
-def circuit_summary(plan: Plan, width: int, kept_norm: float | None = None) -> Text:
-    """The counts, the drawing and its key; for a classical policy, its layers."""
-    circuit, chosen = plan.blueprint.circuit, plan.config.circuit
+def circuit_summary(
+    plan: Plan, width: int, kept_norm: float | None = None, found: Circuit | None = None
+) -> Text:
+    """The counts, the drawing and its key; for a classical policy, its layers.
+
+    `found` is the circuit that is ahead in a search.
+    """
+    circuit = found or plan.blueprint.circuit
     if circuit is None:
-        reads = "picture" if plan.blueprint.is_cnn else str(plan.blueprint.latent)
-        filters = chosen.filters if plan.blueprint.is_cnn else ()
-        sizes = [reads, *(f"conv {n}" for n in filters), *chosen.hidden, plan.task.num_actions]
-        weights = counted(plan.blueprint.parameters["policy"], "parameter")
-        network = Text.assemble(
-            f"No circuit: a classical {chosen.activation} network with {weights}\n\n",
-            (" → ".join(map(str, sizes)), _TRAINED),
-        )
-        return wrapped(network, width)
+        return wrapped(_network(plan.blueprint), width)
     facts = [
         counted(len(circuit.gates), "gate"),
         f"depth {circuit.depth}",
@@ -150,6 +149,43 @@ def circuit_summary(plan: Plan, width: int, kept_norm: float | None = None) -> T
         ("encoding", _ENCODING), "  ", ("trained", _TRAINED), "  ", ("fixed", _FIXED), "  "
     )
     key.append("readout", _READ).append("\n" + ", ".join(gates), "dim")
-    core, actions = plan.blueprint.policy_core, plan.task.action_names
-    diagram = circuit_diagram(circuit, width, actions if core and core.head != "linear" else ())
-    return stacked(wrapped(Text(", ".join(facts)), width), diagram, Text(), wrapped(key, width))
+    blueprint, core = plan.blueprint, plan.blueprint.policy_core
+    is_direct = core and core.is_per_output and not plan.config.memory.is_lstm
+    diagram = circuit_diagram(circuit, width, plan.task.own_action_names if is_direct else ())
+    role = [wrapped(Text(text, "dim"), width) for text in _role(blueprint, found is not None)]
+    return stacked(
+        wrapped(Text(", ".join(facts)), width), *role, diagram, Text(), wrapped(key, width)
+    )
+
+
+def _network(blueprint: Blueprint) -> Text:
+    chosen, counts = blueprint.settings.circuit, blueprint.parameters
+    sizes = (
+        ["picture", *(f"conv {n}" for n in chosen.filters)]
+        if blueprint.is_cnn
+        else [str(blueprint.latent)]
+    )
+    if blueprint.cell:
+        sizes.append(f"{cell_phrase(blueprint)} {blueprint.cell.outputs}")
+    weights = counted(counts["policy"] + counts["memory"], "parameter")
+    return Text.assemble(
+        f"No circuit: a classical {chosen.activation} network with {weights}\n\n",
+        (" → ".join([*sizes, *map(str, (*chosen.hidden, blueprint.outputs))]), _TRAINED),
+    )
+
+
+def _role(blueprint: Blueprint, is_found: bool) -> list[str]:
+    """What the circuit is, where it is not simply the policy."""
+    config, is_cell = blueprint.settings, bool(blueprint.policy_core)
+    roles = {
+        f"Each of the cell's five circuits; z{blueprint.latent} and up are the hidden values.": (
+            is_cell and config.memory.is_lstm
+        ),
+        "Its angles are never trained.": is_cell and config.memory.type == "reservoir",
+        "A slow network sets its angles at each step.": is_cell
+        and config.memory.type == "fastweights",
+        "Its basis probabilities give the policy's weights.": config.circuit.generates,
+        "Just an example of the search's candidates.": blueprint.structure and not is_found,
+        "Each actor has such a circuit.": blueprint.task.agents,
+    }
+    return [text for text, applies in roles.items() if applies]

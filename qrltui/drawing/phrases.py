@@ -17,6 +17,31 @@ def learner_phrase(blueprint: Blueprint) -> str:
     return ", ".join([config.method.title, *own])
 
 
+def part_phrases(blueprint: Blueprint) -> dict[str, str]:
+    """The larger parts that only some agents have, by name."""
+    config, found = blueprint.settings, {}
+    if blueprint.task.agents:
+        found["team"] = f"{counted(blueprint.actors, 'actor')}, each with weights of its own"
+    if blueprint.cell:
+        found["cell"] = (
+            f"{cell_phrase(blueprint)}, carries {counted(blueprint.cell.carried, 'number')}"
+        )
+    if own := blueprint.structure:
+        generations = counted(config.search.generations, "generation")
+        found["search"] = {
+            "evolution": f"evolution, {generations} of {config.search.population}",
+            "sampled": f"sampled, {own.options} operations in {counted(own.slots, 'slot')}",
+            "weighted": f"weighted sum of {own.options} circuits",
+        }[own.kind]
+    return found
+
+
+def cell_phrase(blueprint: Blueprint) -> str:
+    names = {"lstm": "LSTM", "reservoir": "frozen LSTM", "fastweights": "fast weights"}
+    kind = "quantum" if blueprint.policy_core else "classical"
+    return f"{kind} {names[blueprint.settings.memory.type]}"
+
+
 def critic_phrase(blueprint: Blueprint) -> str:
     config = blueprint.settings
     return config.critic.type if config.has_critic else "none"
@@ -34,7 +59,9 @@ def size_phrase(blueprint: Blueprint) -> str:
     assert blueprint.circuit
     chosen = blueprint.settings.circuit
     wires = counted(blueprint.circuit.wires, "mode" if blueprint.is_photonic else "qubit")
-    return wires if chosen.gates else f"{wires}, {counted(chosen.layers, 'layer')}"
+    if chosen.gates or blueprint.settings.search.type == "evolution":
+        return wires
+    return f"{wires}, {counted(chosen.layers, 'layer')}"
 
 
 def input_phrases(blueprint: Blueprint) -> list[str]:
@@ -51,6 +78,10 @@ def circuit_phrases(blueprint: Blueprint) -> list[str]:
     """Which circuit it is, and what is read of it."""
     chosen = blueprint.settings.circuit
     name = "own gates" if chosen.gates else "" if blueprint.is_photonic else chosen.ansatz
+    if chosen.generates or blueprint.structure:
+        name = "U3 and CU3" if chosen.generates else "searched"
+    if blueprint.settings.memory.is_lstm and blueprint.policy_core:
+        name = f"five of {name}" if name else "five"
     read = f"reads {chosen.readouts}" if chosen.readouts else "pooled" * chosen.pooling
     return [phrase for phrase in (name, read) if phrase]
 
@@ -61,6 +92,9 @@ def head_phrases(blueprint: Blueprint) -> list[str]:
 
 
 def actions_phrase(task: Task) -> str:
+    if task.agents:
+        own = task.num_actions // task.actors
+        return f"{own} continuous each" if task.is_continuous else f"1 of {own} each"
     if len(task.action_bounds) == 1:
         low, high = task.action_bounds[0]
         return f"{task.action_names[0]}, {low:g} to {high:g}"

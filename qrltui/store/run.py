@@ -124,6 +124,14 @@ class Run:
         return self.path / "views.npz"
 
     @property
+    def search_path(self) -> Path:
+        return self.path / "search.npz"
+
+    def winner_path(self, seed: int) -> Path:
+        """The config that trains the circuit which this seed's search has found."""
+        return self.path / "winners" / f"{seed}.toml"
+
+    @property
     def log_path(self) -> Path:
         return self.path / "worker.log"
 

@@ -4,7 +4,8 @@ import shlex
 from typing import Any
 
 from .. import control, sources
-from ..config import SETTINGS, Choices, Config, choices_toml, flatten, nest, parse_value, validate
+from ..agents.settings import DECIDING_SETTINGS
+from ..config import SETTINGS, Choices, Config, choices_toml, deciding, flatten, nest, parse_value
 from ..envs.errors import InputError
 from ..plan import Plan, essential_choices, make_plan
 from ..store.files import typed_path
@@ -13,8 +14,6 @@ from ..store.runs import Runs
 
 FIRST_PRESET = "cartpole-qubit"
 NAME, KWARGS = "name", "env.kwargs"
-# These decide which other settings are of any use.
-_LEARNER_KEYS = ("learner.type", "learner.baseline")
 _PHOTONIC = ("quadrature", "squeezing", "cutoff", "fixed_cutoff", "norm_weight")
 _CLASSICAL = ("match", "hidden", "filters", "activation")
 # A classical control is sized to match a circuit, so it has a use for every setting of one.
@@ -31,7 +30,7 @@ class Draft:
         self.problem: InputError | None = None
         self.choices: Choices = {}
         self.learner = Config()
-        """The chosen learner alone, which is known even while there is a problem."""
+        """The chosen learner and parts alone, which are known even while there is a problem."""
         self.start_from(FIRST_PRESET)
 
     def start_from(self, source: str) -> None:
@@ -63,7 +62,7 @@ class Draft:
         change = flatten({key: parse_value(key, text)}) if text.strip() else {}
         self.overrides = self._still_fitting(kept, key, change) | change
         self.check()
-        if key in _LEARNER_KEYS:
+        if key in DECIDING_SETTINGS:
             self.overrides = {k: v for k, v in self.overrides.items() if self.learner.uses(k)}
             self.check()
 
@@ -81,7 +80,7 @@ class Draft:
     def check(self) -> None:
         try:
             self.choices = sources.combine(self.source, self.overrides)
-            self.learner = validate({k: v for k, v in self.choices.items() if k in _LEARNER_KEYS})
+            self.learner = deciding(self.choices)
             self.plan, self.problem = make_plan(self.choices), None
             self._resolved = self.plan.config.as_choices()
             if self.name:

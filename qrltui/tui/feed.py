@@ -12,6 +12,7 @@ from ..envs.errors import InputError
 from ..plan import Plan
 from ..store.recordings import Episode, Views, load_episodes, load_views
 from ..store.run import CONFIG, Run
+from ..store.searches import Search
 from ..store.status import Status
 
 _LOG_BYTES = 20_000
@@ -27,6 +28,7 @@ class RunFeed:
         self.metrics: Curves | None = None
         self.episodes: list[Episode] = []
         self.views: Views | None = None
+        self.search: Search | None = None
         self.log = ""
         self.problems: dict[str, str] = {}
         """Why a part could not be read. The other parts are still shown."""
@@ -41,6 +43,7 @@ class RunFeed:
             "metrics": (run.metrics_path, self._read_metrics),
             "episodes": (run.recording_path(), self._read_episodes),
             "views": (run.views_path, self._read_views),
+            "search": (run.search_path, self._read_search),
             "log": (run.log_path, self._read_log),
         }
         status, changed = run.status, set()
@@ -74,6 +77,9 @@ class RunFeed:
 
     def _read_views(self) -> None:
         self.views = load_views(self.run.views_path)
+
+    def _read_search(self) -> None:
+        self.search = Search.load(self.run)
 
     def _read_log(self) -> None:
         self.log = log_tail(self.run)

@@ -20,6 +20,8 @@ MAIN = {
     "autoencoder.latent": "Latent size",
     "circuit.backend": "Backend",
     "circuit.layers": "Layers",
+    "memory.type": "Memory",
+    "search.type": "Search",
     "autoencoder.c_ae": "c_AE",
     "run.seeds": "Seeds",
     "run.steps": "Steps",

@@ -25,6 +25,26 @@ _DESCRIPTIONS = {
         "bits": "A category's number as binary digits; no weights",
         "none": "The observation goes in as it is",
     },
+    "memory.type": {
+        "none": "Each step is decided alone",
+        "lstm": "An LSTM; with circuits for its gates, the QLSTM",
+        "reservoir": "The same cell, drawn at random and never trained",
+        "fastweights": "A slow network rewrites the circuit's angles at each step",
+    },
+    "search.type": {
+        "none": "The circuit is as the settings say",
+        "evolution": "NSGA-II over sequences of blocks, each trained from the start",
+        "sampled": "Differentiable: each slot's operation is drawn from learned chances",
+        "weighted": "Differentiable: a trained sum of 36 circuits",
+    },
+    "circuit.head": {
+        "direct": "Each action has its own readout",
+        "weights": "Each readout times a weight",
+        "bias": "Each readout plus a bias",
+        "linear": "A layer on all readouts",
+        "contiguous": "Born policy: the first qubits, measured, are the action",
+        "parity": "Born policy: parities of the measured qubits are the action",
+    },
     "circuit.backend": {
         "qubit": "A circuit of qubits",
         "qumode": "A photonic circuit",

@@ -12,6 +12,7 @@ from ..drawing.circuit import circuit_summary
 from ..drawing.curves import METRIC_TITLES, learning_curve, metric_curve
 from ..drawing.facts import run_facts
 from ..drawing.look import wrapped
+from ..drawing.search import search_view
 from ..drawing.status import notices, progress
 from ..drawing.views import VIEWS, reconstruction
 from ..envs.canvas import centred, stacked
@@ -20,6 +21,7 @@ from ..store.status import Status
 from ..text import counted
 from .board import Board
 from .curve_page import CURVE_KEYS, CurvePage
+from .draft import Draft
 from .drawing import Draw, Drawing, Links, Pane
 from .feed import RunFeed, draw_log
 from .keys import key
@@ -33,6 +35,7 @@ _PANES_OF_PART = {
     "returns": ("curve",),
     "metrics": tuple(METRIC_TITLES),
     "views": tuple(VIEWS),
+    "search": ("search", "circuit"),
     "log": ("log",),
     "status": ("facts",),
 }
@@ -53,6 +56,7 @@ class MonitorScreen(CurvePage, RunPage):
         *CURVE_KEYS,
         *RUN_KEYS[3:],
         key("i", "seed", "Seed", "Show the next seed playing, and its views"),
+        key("w", "winner", "Winner", "Open the search's winner in the builder, to train it afresh"),
         key("o", "observation", "Observation", "Reconstruct another observation"),
         key("y", "log_scale", "Log scale", "Draw losses on a log scale, or a linear one", False),
         BACK,
@@ -68,6 +72,7 @@ class MonitorScreen(CurvePage, RunPage):
         draws: dict[str, Draw] = {name: partial(self._draw_metric, name) for name in METRIC_TITLES}
         draws |= {name: partial(self._draw_view, name) for name in VIEWS}
         draws |= {"curve": self._draw_curve, "circuit": self._draw_circuit}
+        draws["search"] = self._draw_search
         draws |= {"facts": self._draw_facts, "log": lambda width, _: draw_log(self.feed.log, width)}
         self.playing = PlayingPane(self.feed, TITLES["play"], MEANINGS["play"])
         panes = [
@@ -124,7 +129,7 @@ class MonitorScreen(CurvePage, RunPage):
             self._state = status.state
             self.title_bar.redraw()
             self._arrange()
-        if result & {"views", "episodes"}:
+        if result & {"views", "episodes", "search"}:
             self._caption_views()
             self.refresh_bindings()
         self.playing.wake()
@@ -132,6 +137,8 @@ class MonitorScreen(CurvePage, RunPage):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "seed":
             return self.status is not None and len(self.status.seeds) > 1
+        if action == "winner":
+            return self.feed.search is not None
         if action == "observation":
             return "reconstruction" in self.board.order
         return super().check_action(action, parameters)
@@ -147,7 +154,10 @@ class MonitorScreen(CurvePage, RunPage):
         self.seed_row += 1
         self.playing.show_seed(self.seed_row)
         self._caption_views()
-        self.board.redraw(*VIEWS)
+        self.board.redraw(*VIEWS, "search", "circuit")
+
+    def action_winner(self) -> None:
+        self._if_trusted(self._build_winner)
 
     def action_observation(self) -> None:
         self.sample += 1
@@ -158,6 +168,17 @@ class MonitorScreen(CurvePage, RunPage):
         for name in METRIC_TITLES:
             self.board.panes[name].set_caption("log scale" if self.is_log else "")
         self.board.redraw(*METRIC_TITLES)
+
+    def _build_winner(self, run: Run) -> None:
+        assert self.feed.search
+        seed = self.feed.search.seeds[self._search_row]
+        draft = Draft(self.workbench.runs)
+        draft.start_from(str(run.winner_path(seed)))
+        self.workbench.action_build(draft)
+
+    @property
+    def _search_row(self) -> int:
+        return self.seed_row % len(self.feed.search.seeds) if self.feed.search else 0
 
     def _arrange(self) -> None:
         is_large = self.app.size.width >= 130 and self.app.size.height >= 44
@@ -170,6 +191,9 @@ class MonitorScreen(CurvePage, RunPage):
             seed = seen.seeds[self.seed_row % len(seen.seeds)]
             for name in VIEWS:
                 self.board.panes[name].set_caption(f"seed {seed}")
+        if search := self.feed.search:
+            for name in ("search", "circuit"):
+                self.board.panes[name].set_caption(f"seed {search.seeds[self._search_row]}")
 
     def _tab_links(self, width: int) -> list[tuple[Text, Callable[[], object]]]:
         links: list[tuple[Text, Callable[[], object]]] = []
@@ -207,7 +231,14 @@ class MonitorScreen(CurvePage, RunPage):
         return VIEWS[name][1](*arguments)
 
     def _draw_circuit(self, width: int, height: int) -> Text:
-        return circuit_summary(self.feed.plan, width, self._kept_norm) if self.feed.plan else Text()
+        plan, search = self.feed.plan, self.feed.search
+        found = search.circuit(self._search_row) if search else None
+        return circuit_summary(plan, width, self._kept_norm, found) if plan else Text()
+
+    def _draw_search(self, width: int, height: int) -> Text:
+        if not self.feed.search:
+            return centred(Text("Training has not written this yet", "dim"), width, height)
+        return search_view(self.feed.search, self._search_row, width, height, self.look)
 
     def _draw_facts(self, width: int, height: int) -> Text:
         plan, status = self.feed.plan, self.status

@@ -9,7 +9,7 @@ from .curve_page import CURVE_MEANING
 
 TITLES = METRIC_TITLES | {name: title for name, (title, _) in VIEWS.items()}
 TITLES |= {"curve": "Return", "play": "Playing now", "circuit": "Circuit"}
-TITLES |= {"facts": "Run", "log": "Log"}
+TITLES |= {"facts": "Run", "log": "Log", "search": "Search"}
 MEANINGS = {
     "ppo_loss": (
         "The clipped surrogate with the entropy bonus, negated. It hovers near 0 even while the "
@@ -70,12 +70,18 @@ MEANINGS = {
     ),
     "latent": (
         "Observations at their latent values, coloured by the preferred action. More than two "
-        "values are projected onto their first two principal components, PC1 and PC2."
+        "values are projected onto their first two principal components, PC1 and PC2. An agent "
+        "with memory sees each as the first of an episode."
     ),
     "policy": (
         "For each cell, the preferred move and its value: the critic's, or for DQN the highest "
         "action value. Cells that the agent no longer visits are not trained, so they may point "
         "anywhere."
+    ),
+    "search": (
+        "Evolution: each candidate's mean training return against its entanglers; none beats one "
+        "on the front in both. Otherwise the structure weights: each operation's chance, or each "
+        "candidate's factor in the sum. The circuit shown is the one that is ahead."
     ),
     "facts": "The agent, each seed's score, and every setting that its learner uses.",
     "log": "The end of worker.log.",
@@ -113,6 +119,10 @@ def tab_rows(tab: str, is_large: bool, plan: Plan | None) -> Rows:
             (9, {"circuit": 1}),
         ]
         rows["Details"] = [(1, {"facts": 3, "log": 2})]
+    if plan and plan.blueprint.structure:
+        last = {"search": 1, "circuit": 1} if is_large else {"search": 1}
+        rows["Overview"] = [*rows["Overview"][:-1], (11, last)]
+        rows["Circuit"] = [(1, {"search": 1}), (1, {"circuit": 1})]
     return [
         (height, {name: width for name, width in row.items() if name not in absent})
         for height, row in rows[tab]

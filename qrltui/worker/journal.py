@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from copy import deepcopy
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +14,7 @@ from ..envs.errors import InputError
 from ..store.files import Arrays, load_arrays, prefixed, save_arrays, under
 from ..store.logs import EPISODE_COLUMNS, LogWriter, metric_columns
 from ..store.run import Run
+from ..store.searches import Search
 from ..store.status import SeedStatus, Status
 from .scores import Scores
 
@@ -26,6 +28,7 @@ class Journal:
         self.plan, self.status = job.run.plan, job.run.stored_status()
         self.seeds = np.array(self.plan.config.run.seed_list)
         self.has_ended = False
+        self._search: Search | None = None
 
     @cached_property
     def saved(self) -> Arrays:
@@ -68,6 +71,8 @@ class Journal:
         first, began = status.steps, status.seconds
         status.steps += len(returns) * per_update
         status.seconds += seconds
+        if self._search and first <= self._search.total_steps < status.steps:
+            self.note(f"The search ended at step {first:,}. From there its winner trains afresh.")
 
         def clock(steps: np.ndarray) -> np.ndarray:
             return began + seconds * (steps - first) / (status.steps - first)
@@ -128,6 +133,10 @@ class Journal:
         latest = state | header | steps | prefixed("journal", kept)
         save_arrays(self.run.checkpoint_path(), latest, durable=True)
         save_arrays(self.run.checkpoint_path("best"), self._best | header, durable=True)
+        if record := under("training/search", state):
+            search = Search(self.plan, self.status.steps, self.seeds.tolist(), deepcopy(record))
+            search.save(self.run, self._search)
+            self._search = search
 
     def announce(self, state: Any, message: str = "") -> None:
         if (state, message) != (self.status.state, self.status.message):

@@ -7,10 +7,12 @@ from importlib.metadata import version
 import numpy as np
 
 from ..agents import engine
+from ..agents.blueprint import Blueprint
 from ..agents.engine import map_tree
 from ..agents.host_trainer import HostTrainer
 from ..agents.parallel_trainer import ParallelTrainer
 from ..agents.player import Player
+from ..agents.search.trainer import Numbers, SearchTrainer
 from ..agents.settings import TRUE_NORM
 from ..agents.start import Start, cold_start
 from ..agents.trainer import Report, Trainer
@@ -112,7 +114,9 @@ class Session:
     def close(self) -> None:
         self._trainer.close()
 
-    def _make_trainer(self, journals: list[Journal], stepper: Stepper | None) -> Trainer:
+    def _make_trainer(
+        self, journals: list[Journal], stepper: Stepper | None
+    ) -> Trainer | SearchTrainer:
         blueprint, dtype = self._plan.blueprint, self._config.run.precision
         seeds = [seed for journal in journals for seed in journal.seeds.tolist()]
         each = [journal.plan.config.per_seed_numbers() for journal in journals]
@@ -125,9 +129,15 @@ class Session:
         else:
             start = pretrained_start(self._plan, stepper, seeds, self._on_pretraining)
         on_host = ParallelTrainer if self._config.learner.parallel else HostTrainer
-        trainer = (Trainer if stepper else on_host)(
-            blueprint, stepper, seeds, numbers, start, dtype
-        )
+
+        def make(own: Blueprint, seeds: list[int], numbers: Numbers, start: Start) -> Trainer:
+            return (Trainer if stepper else on_host)(own, stepper, seeds, numbers, start, dtype)
+
+        trainer: Trainer | SearchTrainer
+        if blueprint.structure:
+            trainer = SearchTrainer(blueprint, make, seeds, numbers, start)
+        else:
+            trainer = make(blueprint, seeds, numbers, start)
         if journals[0].saved:
             keys = trainer.arrays()
             trainer.restore({key: np.concatenate([j.saved[key] for j in journals]) for key in keys})
@@ -150,7 +160,7 @@ class Session:
         self._timed_updates, self._timer = 0, time.monotonic()
 
     def _is_complete(self) -> bool:
-        fewest = np.asarray(self._trainer.state.episodes).min()
+        fewest = self._trainer.episodes.min()
         return self._update >= self._plan.total_updates or 0 < self._config.run.episodes <= fewest
 
     def _record(self, reports: Report) -> None:
@@ -159,7 +169,7 @@ class Session:
         self._update, self._timed_updates = self._update + made, self._timed_updates + made
         rate = self._timed_updates / (now - self._timer)
         state = self._trainer.arrays()
-        is_finite = np.isfinite(np.asarray(self._trainer.state.learning.weights)).all(axis=1)
+        is_finite = np.isfinite(self._trainer.agent.weights).all(axis=1)
         # A gradient that overflows is clipped to nothing, and so leaves the weights finite.
         for name in self._config.metrics:
             if name.endswith("_loss"):
@@ -219,9 +229,7 @@ class Session:
 
     def _save(self, journals: list[Journal]) -> None:
         state = self._trainer.arrays()
-        agent = engine.to_numpy(
-            Start(self._trainer.state.learning.weights, self._trainer.state.normalizer)
-        )
+        agent = self._trainer.agent
         for journal in journals:
             rows = self._rows[journal]
             journal.save(_own(state, rows), self._cutoff)

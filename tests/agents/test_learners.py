@@ -7,7 +7,7 @@ from scipy import stats
 from qrltui.agents import engine
 from qrltui.agents.actions import Continuous, exploration
 from qrltui.agents.batches import make_batches
-from qrltui.agents.learners.learner import Learning, groups, learner_class
+from qrltui.agents.learners.learner import Learning, learner_class
 from qrltui.agents.model import Decision, Model
 from qrltui.agents.optimizers import Optimizer
 from qrltui.agents.randomness import Draws
@@ -248,7 +248,7 @@ def test_evolution_keeps_the_fittest_and_varies_them():
     )
     steps, before = case.rollout(), case.learning.memory["population"]
     metrics = case.update(steps, 1)
-    is_encoder = groups(case.blueprint) == "encoder"
+    is_encoder = case.blueprint.in_groups("encoder")
     for seed, after in enumerate(case.learning.memory["population"]):
         firsts = steps.ended[:, seed].argmax(axis=0)
         fitness = steps.episode_return[firsts, seed, np.arange(60)].reshape(30, 2).mean(axis=1)
@@ -276,7 +276,7 @@ def test_each_group_of_weights_has_its_own_rate():
     moved = np.abs(case.learning.weights - before)
     rates = {"encoder": 0, "circuit": 0.01, "input_weights": 0.03, "head": 0.1, "critic": 0.5}
     for group, rate in rates.items():
-        assert moved[:, groups(case.blueprint) == group].max() == pytest.approx(rate, rel=0.02)
+        assert moved[:, case.blueprint.in_groups(group)].max() == pytest.approx(rate, rel=0.02)
 
 
 def test_continuous_actions_are_gaussian_and_reach_the_environment_within_bounds():

@@ -33,7 +33,10 @@ class Counter(gymnasium.Env):
 
 
 class CompiledCounter:
-    state_size = 1
+    state_size, noise_size = 1, 0
+
+    def observe(self, state):
+        return state
 
     def reset(self, noise):
         return 0 * noise

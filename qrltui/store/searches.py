@@ -1,0 +1,109 @@
+"""Where a run's architecture search stands, and its winners as configs of their own."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..agents.circuits.circuit import Circuit
+from ..agents.circuits.gate_text import write_gate
+from ..agents.search.searches import objectives
+from ..agents.search.structure import Structure
+from ..config import Choices, choices_toml
+from ..plan import Plan
+from .files import Arrays, load_arrays, replace_text, save_arrays
+from .run import Run
+
+
+@dataclass(frozen=True)
+class Search:
+    """`record` is the search's own (see `agents.search.searches`), with its "winners" so far.
+
+    `row` picks one of `seeds`.
+    """
+
+    plan: Plan
+    step: int
+    seeds: list[int]
+    record: Arrays
+
+    @classmethod
+    def load(cls, run: Run) -> "Search":
+        record = load_arrays(run.search_path)
+        return cls(run.plan, int(record.pop("step")), record.pop("seeds").tolist(), record)
+
+    def save(self, run: Run, before: "Search | None") -> None:
+        """Winners that are the same as `before` are not written again."""
+        for row, seed in enumerate(self.seeds):
+            if before is None or before.layout(row) != self.layout(row):
+                run.winner_path(seed).parent.mkdir(exist_ok=True)
+                replace_text(run.winner_path(seed), choices_toml(self.winner_choices(row)))
+        save_arrays(run.search_path, self.record | {"step": self.step, "seeds": self.seeds})
+
+    @property
+    def structure(self) -> Structure:
+        assert self.plan.blueprint.structure
+        return self.plan.blueprint.structure
+
+    @property
+    def steps_per_round(self) -> int:
+        return self.plan.config.search_updates * self.plan.config.steps_per_update
+
+    @property
+    def total_steps(self) -> int:
+        return self.plan.config.search_rounds * self.steps_per_round
+
+    @property
+    def has_ended(self) -> bool:
+        return self.step >= self.total_steps
+
+    def layout(self, row: int) -> list[int]:
+        return list(self.record["winners"][row].tolist())
+
+    def circuit(self, row: int) -> Circuit:
+        return self.structure.space.compact(self.layout(row))
+
+    def candidates(self, row: int) -> list[dict[str, Any]]:
+        """Those that an evolutionary search has scored, in the order that it bred them."""
+        layouts, scores = self.record["layouts"][row], objectives(self.record)[row]
+        return [
+            {
+                "generation": generation,
+                "circuit": self.structure.describe(layouts[generation, member].tolist()),
+                "fitness": float(-scores[generation, member, 0]),
+                "entanglers": int(scores[generation, member, 1]),
+            }
+            for generation, member in np.argwhere(self.record["episodes"][row] > 0).tolist()
+        ]
+
+    def structure_weights(self, row: int) -> np.ndarray:
+        """(slots, options): the chances of a sampled search, or the factors of a weighted sum."""
+        preferences = self.record["preferences"][row]
+        if self.structure.kind == "weighted":
+            return np.asarray(preferences)
+        odds = np.exp(preferences - preferences.max(axis=1, keepdims=True))
+        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+    def winner_choices(self, row: int) -> Choices:
+        """The run's settings with the winner as an ordinary circuit, and no search."""
+        config, layout = self.plan.config, self.layout(row)
+        # The config's readouts add their own closing gates.
+        gates = self.structure.make_space("").compact(layout).gates
+        lines = [f"# {self.structure.describe(layout)}", *map(write_gate, gates)]
+        kept = {k: value for k, value in config.as_choices().items() if not k.startswith("search.")}
+        steps = max(config.run.steps - self.total_steps, config.run.steps // 2, 1)
+        return kept | {"circuit.gates": "\n".join(lines), "run.steps": steps}
+
+    def summary(self, run: Run) -> dict[str, Any]:
+        def of_seed(row: int, seed: int) -> dict[str, Any]:
+            own = {"seed": seed, "winner": self.structure.describe(self.layout(row))}
+            own["config"] = str(run.winner_path(seed))
+            if self.structure.kind == "evolution":
+                return own | {"candidates": self.candidates(row)}
+            slots = zip(
+                self.structure.space.slots, self.structure_weights(row).tolist(), strict=True
+            )
+            return own | {"structure_weights": [dict(zip(*slot, strict=True)) for slot in slots]}
+
+        seeds = [of_seed(row, seed) for row, seed in enumerate(self.seeds)]
+        return {"type": self.structure.kind, "has_ended": self.has_ended, "seeds": seeds}
