@@ -247,6 +247,9 @@ class MemorySettings(Section):
         ge=0,
         le=100,
     )
+    rate: float = setting(
+        1.0, "A factor on the learning rate, for the cell's classical weights.", per_seed=True, ge=0
+    )
     window: int = setting(
         8,
         "Steps that a gradient goes back through. Unset: up to 8, so that it divides the rollout "

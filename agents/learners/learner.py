@@ -27,6 +27,7 @@ _FACTORS = {
     "input_weights": "learner.input_rate",
     "output_scale": "learner.output_rate",
     "head": "learner.output_rate",
+    "memory": "memory.rate",
     "structure": "search.rate",
 }
 
