@@ -144,6 +144,6 @@ def _stand_ins(subject: Subject) -> list[str]:
     notes = [f"{inputs}.", policy_of(blueprint)[1]]
     if blueprint.is_photonic:
         notes.append(
-            "Uniform squeezing and displacement lie within ±0.1, to stay below the cutoff."
+            "Uniform squeezing and displacement are at most 0.1, to stay below the cutoff."
         )
     return list(filter(None, notes))

@@ -8,6 +8,7 @@ from rich.text import Text
 from ..agents.born import RULES
 from ..diagnosis.results import ANGLES, DECADES, ZERO, Diagnosis, Point, curve
 from ..envs.canvas import centred, side_by_side, stacked
+from ..text import counted
 from .axes import short_number
 from .bars import bar
 from .chart import Series, chart
@@ -19,7 +20,12 @@ SCANS = {
     "born": "Born policies",
     "two_design": "Born policies on the two-design",
 }
-FIGURE_TITLES = {"partial_variance": "Var ∂f/∂θ", "norm_variance": "Var ‖∇ log π‖"}
+FIGURE_TITLES = {"partial_variance": "Var of one partial", "norm_variance": "Var of the norm"}
+_TERMS = (
+    "A partial is the derivative of a readout, or of a Born policy's log π(a), in one angle. The "
+    "norm is that of the gradient of log π(a) in all angles.",
+    "A scan's slope is that of log₂ variance: −1 halves it with each wire or layer.",
+)
 _VERDICT_COLOURS = {"trainable": "green", "doubtful": "yellow", "flat": "red", "blind": "red"}
 _CHART_HEIGHT, _MOST_DEAD, _MOST_TOP = 11, 24, 4
 
@@ -31,7 +37,7 @@ def progress(found: Diagnosis) -> str:
 def report(found: Diagnosis, width: int, look: Look | None = None) -> Text:
     """All of it, for printing."""
     look = look or Look(colour=False)
-    blocks = [Text(found.name, "bold"), reading(found, width)]
+    blocks = [Text(found.name, "bold"), reading(found, width), Text(), own_table(found)]
     for scan in SCANS:
         if len(getattr(found, scan)) > 1:
             sizes = (width // 2 - 1, _CHART_HEIGHT)
@@ -97,9 +103,22 @@ def scan_table(found: Diagnosis, scan: str) -> Text:
     return stacked(Text(over, "dim"), _table(rows, widths))
 
 
+def own_table(found: Diagnosis) -> Text:
+    if not (found.own and found.reach):
+        return Text()
+    own, effects = found.own, found.reach.input_effect
+    rows = [["angles", *FIGURE_TITLES.values(), "steepest", "input effect"]]
+    for kind, one in own.gradients.items():
+        figures = one.partial_variance, one.norm_variance, one.steepest, effects[kind]
+        rows.append([kind, *map(_number, figures)])
+    norm = f", with a kept norm of {own.kept_norm:.4f} at cutoff {own.cutoff}" if own.cutoff else ""
+    return stacked(Text(f"At its own size{norm}", "bold"), _table(rows, [7, 20, 17, 10, 14]))
+
+
 def all_tables(found: Diagnosis) -> list[Text]:
     scans = [scan for scan in SCANS if _is_shown(found, scan)]
-    return [stacked(_heading(found, scan), scan_table(found, scan), Text()) for scan in scans]
+    tables = [stacked(_heading(found, scan), scan_table(found, scan)) for scan in scans]
+    return [stacked(table, Text()) for table in (own_table(found), *tables)]
 
 
 def fisher(found: Diagnosis, width: int, height: int = 0) -> Text:
@@ -123,7 +142,7 @@ def fisher(found: Diagnosis, width: int, height: int = 0) -> Text:
         lines.append(line)
     first = spectra[0]
     forced = f" The rank alone makes {first.forced_zero_share:.0%} zeros."
-    basis = f"{first.draws} draws, each over {first.states} inputs."
+    basis = f"Eigenvalues by decade, of {first.draws} draws with {counted(first.states, 'input')} each."
     return stacked(
         *lines, wrapped(Text(basis + forced * bool(first.forced_zero_share), "dim"), width)
     )
@@ -140,14 +159,13 @@ def details(found: Diagnosis, width: int) -> Text:
         more = f"; and {len(dead) - _MOST_DEAD:,} more" * (len(dead) > _MOST_DEAD)
         listed = wrapped(Text(f"{'; '.join(entries)}{more}."), width)
         lines += [Text("Angles with no gradient", "bold"), listed, Text()]
-    slope = "A slope is that of log₂ variance: −1 halves it with each wire or layer."
-    notes = [*found.notes, "f is a readout, or log π(a) for a Born policy.", slope]
+    notes = [*found.notes, *_TERMS]
     return stacked(*lines, Text("Notes", "bold"), *(_item("•", Text(n), width) for n in notes))
 
 
 def _is_shown(found: Diagnosis, scan: str) -> bool:
-    """One depth would only repeat a row of the widths."""
-    return len(getattr(found, scan)) > (scan == "depths")
+    """A single width or depth is the circuit's own, which has its table."""
+    return len(getattr(found, scan)) > (scan in ("widths", "depths"))
 
 
 def _heading(found: Diagnosis, scan: str) -> Text:

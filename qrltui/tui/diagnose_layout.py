@@ -7,8 +7,8 @@ TABS = ("Reading", "Gradients", "Fisher", "Born", "Figures")
 _SCANS = {
     "widths": ("by width", "for this kind of circuit on more or fewer wires"),
     "depths": ("by depth", "for this kind of circuit with more or fewer layers"),
-    "born": ("of Born policies", "for Born policies on this kind of circuit"),
-    "two_design": ("on the two-design", "for Born policies on the simplified two-design"),
+    "born": ("for Born", "for Born policies on this kind of circuit"),
+    "two_design": ("on two-design", "for Born policies on the simplified two-design"),
 }
 _FIGURES = {
     "partial_variance": "The variance of one partial derivative of a readout, or of a Born "
