@@ -12,6 +12,7 @@ from keras import ops
 from qrltui.envs.task import Task
 
 from . import engine
+from .circuits.circuit import Circuit
 from .circuits.fock import FockSimulator
 from .circuits.rounds import z_signs
 from .circuits.simulators import qubit_simulator
@@ -97,7 +98,17 @@ class Probe:
             return {"readouts": readouts[:, :used], "kept_norm": kept_norm[:, None]}
         # The readouts follow from the probabilities, which spares a second sweep.
         shares = self._qubits.probabilities(self._qubits.prepare(angles), inputs)
-        signs = z_signs(circuit.wires)
-        table = [signs[:, list(read)].prod(axis=1) for read in circuit.readout_wires[:used]]
-        readouts = ops.matmul(shares[:, :, 0], np.transpose(table).astype(self.dtype))
+        readouts = ops.matmul(shares[:, :, 0], _readout_table(circuit, used).T.astype(self.dtype))
         return {"readouts": readouts[:, :, None], "probabilities": shares}
+
+
+def _readout_table(circuit: Circuit, count: int) -> np.ndarray:
+    """(count, 2ⁿ): what each basis state adds to each readout.
+
+    A circuit with no inputs is a generator. Its readouts are the
+    probabilities of some basis states, relative to 2⁻ⁿ.
+    """
+    size, signs = 2**circuit.wires, z_signs(circuit.wires)
+    if not circuit.num_inputs:
+        return np.asarray(size * (np.linspace(size - 1, 0, count)[:, None] // 1 == np.arange(size)))
+    return np.array([signs[:, list(read)].prod(axis=1) for read in circuit.readout_wires[:count]])

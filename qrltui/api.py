@@ -13,7 +13,7 @@ from .config import Choices, Config, flatten
 from .diagnosis import scan
 from .diagnosis.options import Options
 from .diagnosis.results import Diagnosis
-from .diagnosis.subject import Subject, changes_agent, named_run, of_run
+from .diagnosis.subject import changes_agent, named_run, of_config, of_run
 from .envs.errors import InputError, TrainingError, did_you_mean
 from .plan import make_plan
 from .sources import FLAGS, apply_overrides, combine
@@ -108,7 +108,7 @@ def diagnose(
     if isinstance(source, Run) and not changes_agent(overrides):
         subject = of_run(source, overrides)
     else:
-        subject = Subject(name, make_plan(_choices(source, overrides)))
+        subject = of_config(name, _choices(source, overrides))
     if loaded not in (None, subject.plan.config.run.engine):
         raise InputError(f"this process has loaded Keras on {loaded}. Use that.", "run.engine")
     *_, found = scan.diagnose(subject, options)

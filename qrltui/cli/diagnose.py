@@ -6,7 +6,6 @@ import typer
 
 from ..agents.startup import claim_one_device
 from ..envs.errors import InputError
-from ..plan import make_plan
 from ..sources import combine
 from ..store.runs import Runs
 from . import flags
@@ -36,7 +35,7 @@ def diagnose(
     ] = None,
     draws: Annotated[
         str | None,
-        typer.Option(metavar="N", help="At each size. Default: 256, or down to 32 for large ones."),
+        typer.Option(metavar="N", help="At each size. Default: 256, or down to 16 for large ones."),
     ] = None,
     widths: Annotated[str | None, _sizes("Qubits or modes", "2,4,6,8,10; modes 2,3,4")] = None,
     depths: Annotated[str | None, _sizes("Layers", "1,4,8,16; photonic 1,2,4")] = None,
@@ -63,6 +62,8 @@ def diagnose(
     ae: flags.Ae = None,
     latent: flags.Latent = None,
     layers: flags.Layers = None,
+    memory: flags.Memory = None,
+    search: flags.Search = None,
     c_ae: flags.CAe = None,
     seeds: flags.Seeds = None,
     seed: Annotated[str | None, typer.Option(metavar="N", help="Of the random draws.")] = None,
@@ -107,7 +108,7 @@ def diagnose(
 
 
 def _subject(source: str | None, runs: Runs, overrides: "Choices", as_config: bool) -> "Subject":
-    from ..diagnosis.subject import Subject, changes_agent, named_run, of_run
+    from ..diagnosis.subject import changes_agent, named_run, of_config, of_run
 
     run = None if as_config else named_run(source, runs, overrides)
     if run and not changes_agent(overrides):
@@ -115,4 +116,4 @@ def _subject(source: str | None, runs: Runs, overrides: "Choices", as_config: bo
     # Planning makes the environment.
     origin = str(run.path) if run else source
     confirm_source(origin)
-    return Subject(source or "config", make_plan(combine(origin, overrides)))
+    return of_config(source or "config", combine(origin, overrides))

@@ -11,7 +11,7 @@ from ..agents.probe import Probe, Sample
 from ..agents.settings import MOST_CUTOFF, TRUE_NORM
 from ..envs.errors import InputError
 from ..envs.task import Task
-from .budget import default_draws, rows_per_pass
+from .budget import default_draws, is_quick, rows_per_pass
 from .fisher import spectrum
 from .gradients import born_gradients, policy_gradients
 from .options import Options
@@ -19,8 +19,8 @@ from .policy import policy_of
 from .reach import find_reach
 from .results import Point, Reach, Spectrum
 from .samples import draw_samples, uniform_angles
-from .subject import Subject, core_of
-from .variants import two_design
+from .subject import Subject
+from .variants import core_of, two_design
 
 _MOST_FISHER_DRAWS = 100
 # A cutoff that keeps too little is raised by these, one after the other. Each costs a compile.
@@ -32,17 +32,18 @@ class Meter:
 
     def __init__(self, subject: Subject, options: Options) -> None:
         self._subject, self._plan, self._options = subject, subject.plan, options
-        self._policy = policy_of(subject.plan.blueprint)[0]
+        self._plain = subject.stand_in.blueprint
+        self._policy = policy_of(self._plain)[0]
         self._own: Probe | None = None
 
     def point(self, blueprint: Blueprint) -> tuple[Point, Point | None]:
         """The agent's own policy, and the Born policies if they belong in the scan of widths."""
         core, chosen = core_of(blueprint), blueprint.settings.circuit
-        circuit, is_own = core.circuit, blueprint is self._plan.blueprint
+        circuit, is_own = core.circuit, blueprint is self._plain
         generator = self._generator(0, circuit.wires, chosen.layers)
         trained = self._subject.trained if is_own else None
         samples = draw_samples(blueprint, trained, self._draws(core), generator)
-        probe, truncation = self._true_probe(core, blueprint.task, samples)
+        probe, truncation = self._true_probe(core, blueprint.task, samples, is_own)
         if is_own:
             self._own = probe
         point = Point(
@@ -62,7 +63,7 @@ class Meter:
     def inside(self, own: Point) -> tuple[Reach, dict[str, Spectrum]]:
         """Of the agent's own circuit, after `point` has measured it."""
         assert self._own
-        blueprint, trained = self._plan.blueprint, self._subject.trained
+        blueprint, trained = self._plain, self._subject.trained
         generator, states = self._generator(1), self._options.states
         pairs = draw_samples(blueprint, trained, own.draws // 2, generator, 2)
         draws = min(self._options.draws or own.draws // 2, _MOST_FISHER_DRAWS)
@@ -99,7 +100,7 @@ class Meter:
         return point.model_copy(update={"gradients": gradients, "actions": actions})
 
     def _true_probe(
-        self, core: Core, task: Task, samples: dict[str, Sample]
+        self, core: Core, task: Task, samples: dict[str, Sample], is_own: bool
     ) -> tuple[Probe, dict[str, Any]]:
         """At a cutoff that keeps the norm, if one is in reach; with that cutoff and norm."""
         chosen = self._plan.config.circuit
@@ -110,6 +111,8 @@ class Meter:
         while True:
             kept = min(probe.values(sample, "kept_norm").mean() for sample in samples.values())
             if kept >= TRUE_NORM or not raises or (higher := cutoff + raises.pop(0)) > MOST_CUTOFF:
+                break
+            if not (is_own or is_quick(core.circuit, higher)):
                 break
             try:
                 probe, cutoff = self._probe(core, task, higher), higher

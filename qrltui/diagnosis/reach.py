@@ -25,8 +25,8 @@ def find_reach(
     gates = _gates_of_weights(circuit)
     return Reach(
         dead_angles={index: gates.get(index, "") for index in np.flatnonzero(~is_live).tolist()},
-        latent=uniform.latent.shape[1],
-        unseen_latent=_unseen_latent(probe, uniform),
+        latent=uniform.latent.shape[1] if circuit.num_inputs else 0,
+        unseen_latent=_unseen_latent(probe, uniform) if circuit.num_inputs else [],
         input_effect={kind: _input_effect(probe, sample) for kind, sample in samples.items()},
         certainty={
             kind: policy.probabilities(probe.values(sample, "outputs")).max(axis=1).mean()

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..agents.blueprint import Blueprint
+from ..agents.born import RULES
 from ..text import counted
 from .results import Diagnosis, Reading, Verdict
-from .subject import core_of
+from .subject import Subject
 
 # On the steepest angle's slope. A fully scrambled state of n qubits has 2^(−(n + 1)/2).
 SHALLOW, FLAT = 0.06, 0.025
@@ -31,11 +31,11 @@ class _Finding(NamedTuple):
     remedy: str = ""
 
 
-def read(found: Diagnosis, blueprint: Blueprint) -> Reading:
+def read(found: Diagnosis, subject: Subject) -> Reading:
     """The verdict rests on the circuit's own size, at the angles that training starts from."""
     order = list(SUMMARIES)
     checks = (_start, _inputs, _policy, _truncation, _training, _growth, _dead_angles)
-    findings = [finding for check in checks for finding in check(found, blueprint)]
+    findings = [finding for check in checks for finding in check(found, subject)]
     findings.sort(key=lambda finding: order.index(finding.verdict))
     return Reading(
         verdict=findings[0].verdict,
@@ -45,14 +45,18 @@ def read(found: Diagnosis, blueprint: Blueprint) -> Reading:
     )
 
 
-def _start(found: Diagnosis, blueprint: Blueprint) -> Iterator[_Finding]:
+def _start(found: Diagnosis, subject: Subject) -> Iterator[_Finding]:
     assert found.own
     first, uniform = (found.own.gradients[kind].steepest for kind in ("initial", "uniform"))
     reason = (
         f"At the initial angles the steepest one moves a readout by {first:.2g} a radian "
         f"({uniform:.2g} at uniform angles). Under {SHALLOW} is shallow, and under {FLAT} flat."
     )
-    if first >= SHALLOW:
+    if "circuit" in subject.plan.blueprint.held_groups:
+        yield _Finding(
+            f"A reservoir's angles never change, so their slope ({first:.2g}) is not judged."
+        )
+    elif first >= SHALLOW:
         yield _Finding(reason)
     elif uniform >= SHALLOW:
         # The start is a special point, which an optimiser leaves unless it is exactly level.
@@ -60,14 +64,14 @@ def _start(found: Diagnosis, blueprint: Blueprint) -> Iterator[_Finding]:
         yield _Finding(reason, "flat" if first < _NOTHING else "doubtful", remedy)
     else:
         verdict: Verdict = "flat" if first < FLAT else "doubtful"
-        yield _Finding(reason, verdict, _plateau_remedy(found, blueprint))
-    if not blueprint.settings.method.has_gradient:
+        yield _Finding(reason, verdict, _plateau_remedy(found, subject))
+    if not subject.plan.config.method.has_gradient:
         yield _Finding("Evolution takes no gradient, but its mutations meet the same slopes.")
 
 
-def _plateau_remedy(found: Diagnosis, blueprint: Blueprint) -> str:
+def _plateau_remedy(found: Diagnosis, subject: Subject) -> str:
     assert found.own
-    core, own = core_of(blueprint), found.own
+    core, own = subject.core, found.own
     scans = [(found.depths, "layers", own.layers), (found.widths, "wires", own.wires)]
     ways = []
     for points, size, own_size in scans:
@@ -86,8 +90,11 @@ def _plateau_remedy(found: Diagnosis, blueprint: Blueprint) -> str:
     return f"Try one of these: {'; '.join(ways)}."
 
 
-def _inputs(found: Diagnosis, blueprint: Blueprint) -> Iterator[_Finding]:
+def _inputs(found: Diagnosis, subject: Subject) -> Iterator[_Finding]:
     assert found.reach
+    if not found.reach.latent:
+        yield _Finding("The circuit takes no input, by design.")
+        return
     reach, effect = found.reach, found.reach.input_effect["initial"]
     remedy = (
         "Encode with a gate that moves the state before a readout, such as RY. RZ alone only "
@@ -111,24 +118,27 @@ def _inputs(found: Diagnosis, blueprint: Blueprint) -> Iterator[_Finding]:
             f"{_listed(unseen)}."
         )
         # An encoder can learn to use the other values. An observation cannot.
-        is_lost = not any(coder.encoder.weight_shapes for coder in blueprint.coders)
+        is_lost = not any(coder.encoder.weight_shapes for coder in subject.plan.blueprint.coders)
         advice = "Add layers, or read every wire with circuit.head=linear."
         yield _Finding(reason, "doubtful" if is_lost else "trainable", advice * is_lost)
 
 
-def _policy(found: Diagnosis, blueprint: Blueprint) -> Iterator[_Finding]:
+def _policy(found: Diagnosis, subject: Subject) -> Iterator[_Finding]:
     assert found.reach
     certainty = found.reach.certainty.get("initial", 0)
-    if blueprint.output_kind == "probabilities" and certainty > _CERTAIN:
+    is_drawn = (
+        subject.stand_in.has_own_policy and subject.plan.blueprint.output_kind == "probabilities"
+    )
+    if is_drawn and certainty > _CERTAIN:
         reason = (
             f"The first policy gives its likeliest action {certainty:.1%}, so it hardly explores."
         )
-        is_born = core_of(blueprint).settings.head in ("contiguous", "parity")
+        is_born = subject.core.settings.head in RULES
         remedy = "Raise circuit.initial_spread." if is_born else "Lower circuit.initial_scale."
         yield _Finding(reason, "doubtful", remedy)
 
 
-def _truncation(found: Diagnosis, blueprint: Blueprint) -> Iterator[_Finding]:
+def _truncation(found: Diagnosis, subject: Subject) -> Iterator[_Finding]:
     if found.own and not found.own.is_true:
         reason = (
             f"Cutoff {found.own.cutoff} kept only {found.own.kept_norm:.3f} of the norm, so these "
@@ -138,16 +148,15 @@ def _truncation(found: Diagnosis, blueprint: Blueprint) -> Iterator[_Finding]:
         yield _Finding(reason, "doubtful", remedy)
 
 
-def _training(found: Diagnosis, blueprint: Blueprint) -> Iterator[_Finding]:
+def _training(found: Diagnosis, subject: Subject) -> Iterator[_Finding]:
     assert found.own and found.reach
     if trained := found.own.gradients.get("trained"):
-        yield _Finding(
-            f"At the trained weights the steepest slope is {trained.steepest:.2g}, and the "
-            f"readouts change by {found.reach.input_effect['trained']:.2g} between inputs."
-        )
+        effect = f", and inputs change the readouts by {found.reach.input_effect['trained']:.2g}"
+        slope = f"At the trained weights the steepest slope is {trained.steepest:.2g}"
+        yield _Finding(f"{slope}{effect * bool(found.reach.latent)}.")
 
 
-def _growth(found: Diagnosis, blueprint: Blueprint) -> Iterator[_Finding]:
+def _growth(found: Diagnosis, subject: Subject) -> Iterator[_Finding]:
     slopes = found.slopes["widths"]
     uniform, first = (slopes[kind]["partial_variance"] for kind in ("uniform", "initial"))
     if uniform is None or first is None or len(found.widths) < 3:
@@ -161,7 +170,7 @@ def _growth(found: Diagnosis, blueprint: Blueprint) -> Iterator[_Finding]:
     )
 
 
-def _dead_angles(found: Diagnosis, blueprint: Blueprint) -> Iterator[_Finding]:
+def _dead_angles(found: Diagnosis, subject: Subject) -> Iterator[_Finding]:
     assert found.own and found.reach
     if dead := found.reach.dead_angles:
         yield _Finding(f"{len(dead)} of the {found.own.angles} angles never got a gradient.")

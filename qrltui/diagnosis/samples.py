@@ -6,7 +6,8 @@ from ..agents.blueprint import Blueprint
 from ..agents.circuits.circuit import Circuit, Weight
 from ..agents.initial import initial_weights
 from ..agents.probe import Sample
-from .subject import Trained, core_of
+from .trained import Trained
+from .variants import core_of
 
 # These gates add photons. Drawn from ±π, they would leave nothing below any cutoff.
 _PUMPS, _PUMP_LIMIT = ("Squeezing", "Displacement"), 0.1
@@ -37,9 +38,8 @@ def draw_samples(
     if (recorded := trained.latents) is not None:
         rows %= len(recorded)
         latent = recorded[rows, generator.integers(recorded.shape[1], size=len(rows))]
-    return samples | {
-        "trained": Sample({name: trained.named[name][rows] for name in named}, latent)
-    }
+    learnt = {name: one[rows] for name, one in trained.named.items()}
+    return samples | {"trained": Sample(named | learnt, latent)}
 
 
 def uniform_angles(circuit: Circuit, draws: int, generator: np.random.Generator) -> np.ndarray:

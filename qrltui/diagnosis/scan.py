@@ -8,13 +8,13 @@ from ..agents.settings import TRUE_NORM
 from ..agents.startup import choose_engine
 from ..envs.errors import InputError
 from ..text import counted
-from .budget import default_draws, rows_per_pass
+from .budget import check_bearable, default_draws, is_quick, rows_per_pass
 from .options import Options
 from .policy import policy_of
 from .reading import read
 from .results import Diagnosis, Point
-from .subject import Subject, core_of
-from .variants import resized, two_design
+from .subject import Subject
+from .variants import core_of, resized, two_design
 
 # By whether the circuit is photonic. Each size costs a compile.
 _WIDTHS = {False: (2, 4, 6, 8, 10), True: (2, 3, 4)}
@@ -24,7 +24,7 @@ _TWO_DESIGN_WIDTHS = (4, 6, 8, 10)
 
 def diagnose(subject: Subject, options: Options) -> Iterator[Diagnosis]:
     """Yields the one Diagnosis each time that it has grown. The reading comes first."""
-    plan, own = subject.plan, core_of(subject.plan.blueprint).circuit
+    plan, own = subject.plan, subject.core.circuit
     if own.is_photonic and options.actions and not options.two_design:
         raise InputError("Born policies read qubits, and this circuit is photonic.", "actions")
     found = Diagnosis(
@@ -32,7 +32,7 @@ def diagnose(subject: Subject, options: Options) -> Iterator[Diagnosis]:
         examined=_examined(subject),
         is_photonic=own.is_photonic,
         seed=plan.config.run.seed,
-        notes=_stand_ins(subject),
+        notes=_first_notes(subject),
         floor=options.floor,
     )
     _check_fits(subject, options, own)
@@ -45,13 +45,13 @@ def diagnose(subject: Subject, options: Options) -> Iterator[Diagnosis]:
     from .measuring import Meter
 
     meter = Meter(subject, options)
-    for blueprint in [plan.blueprint, *variants]:
+    for blueprint in [subject.stand_in.blueprint, *variants]:
         point, born = meter.point(blueprint)
         if found.own is None:
             found.own = point
             found.reach, found.fisher = meter.inside(point)
         _file(found, point, born)
-        found.reading, found.measured = read(found, plan.blueprint), found.measured + 1
+        found.reading, found.measured = read(found, subject), found.measured + 1
         yield found
     for wires in designs:
         found.two_design.append(meter.two_design_point(wires))
@@ -75,10 +75,10 @@ def _file(found: Diagnosis, point: Point, born: Point | None) -> None:
 
 def _variants(subject: Subject, options: Options, notes: list[str]) -> list[Blueprint]:
     """The other sizes. One that was asked for and cannot be had gets a note."""
-    blueprint = subject.plan.blueprint
-    own, layers = core_of(blueprint).circuit, blueprint.settings.circuit.layers
-    if blueprint.settings.circuit.gates:
-        notes.append("Your own gates have one size, so width and depth are not scanned.")
+    blueprint, cutoff = subject.stand_in.blueprint, subject.plan.config.circuit.cutoff
+    own, layers = subject.core.circuit, blueprint.settings.circuit.layers
+    if not subject.stand_in.is_scalable:
+        notes.append("These gates have one size, so width and depth are not scanned.")
         return []
     widths = _WIDTHS[own.is_photonic] if options.widths is None else options.widths
     depths = _DEPTHS[own.is_photonic] if options.depths is None else options.depths
@@ -89,10 +89,13 @@ def _variants(subject: Subject, options: Options, notes: list[str]) -> list[Blue
     for (wires, depth), was_asked in sizes.items():
         try:
             variant = resized(blueprint, wires, depth)
-            _check_fits(subject, options, core_of(variant).circuit)
+            circuit = core_of(variant).circuit
+            if not (was_asked or is_quick(circuit, cutoff)):
+                raise InputError("it is slow, so it is measured only if named.", "draws")
+            _check_fits(subject, options, circuit)
             variants.append(variant)
         except InputError as error:
-            if was_asked or error.key == "run.memory_gb":
+            if was_asked or error.key in ("run.memory_gb", "draws"):
                 notes.append(_left_out(_size(wires, depth, own.is_photonic), error))
     return variants
 
@@ -112,6 +115,8 @@ def _two_design_widths(subject: Subject, options: Options, notes: list[str]) -> 
 
 def _check_fits(subject: Subject, options: Options, circuit: Circuit) -> None:
     cutoff = subject.plan.config.circuit.cutoff
+    if not options.draws:
+        check_bearable(circuit, cutoff)
     rows_per_pass(subject.plan, circuit, cutoff, options.draws or default_draws(circuit, cutoff))
 
 
@@ -126,24 +131,24 @@ def _size(wires: int, layers: int | None, is_photonic: bool) -> str:
 
 
 def _examined(subject: Subject) -> str:
-    blueprint = subject.plan.blueprint
-    circuit, chosen = core_of(blueprint).circuit, blueprint.settings.circuit
+    circuit, chosen = subject.core.circuit, subject.core.settings
     size = _size(circuit.wires, None if chosen.gates else chosen.layers, circuit.is_photonic)
-    kind = "own gates" if chosen.gates else "photonic" if circuit.is_photonic else chosen.ansatz
-    return (
-        f"The {'policy' if blueprint.policy_core else 'critic'}'s circuit of {subject.origin}: "
-        f"{size}, {kind}, {counted(circuit.num_weights, 'angle')}."
-    )
+    is_named = circuit.num_inputs and not (chosen.gates or circuit.is_photonic)
+    facts = [
+        size,
+        *[f"ansatz {chosen.ansatz}"] * bool(is_named),
+        counted(circuit.num_weights, "angle"),
+    ]
+    return f"{subject.stand_in.what}, from {subject.origin}: {', '.join(facts)}."
 
 
-def _stand_ins(subject: Subject) -> list[str]:
-    blueprint, trained = subject.plan.blueprint, subject.trained
-    inputs = "Uniform random latent values stand in for the encoder's"
-    if trained and trained.latents is not None:
-        inputs += "; the trained weights get those that the run recorded"
-    notes = [f"{inputs}.", policy_of(blueprint)[1]]
-    if blueprint.is_photonic:
-        notes.append(
-            "Uniform squeezing and displacement are at most 0.1, to stay below the cutoff."
-        )
+def _first_notes(subject: Subject) -> list[str]:
+    circuit, trained, plain = subject.core.circuit, subject.trained, subject.stand_in
+    notes = [plain.note, policy_of(plain.blueprint)[1]]
+    if circuit.num_inputs:
+        is_recorded = trained and trained.latents is not None
+        recorded = "; the trained weights get those that the run recorded" * bool(is_recorded)
+        notes.append(f"Uniform random values stand in for the circuit's inputs{recorded}.")
+    if circuit.is_photonic:
+        notes.append("Uniform squeezing and displacement are at most 0.1, to fit the cutoff.")
     return list(filter(None, notes))

@@ -1,30 +1,43 @@
 """An agent's kind of circuit at other sizes, and the simplified two-design."""
 
 from itertools import count, cycle, groupby, islice
-from typing import cast
+from typing import Any, cast
 
 from ..agents.blueprint import Blueprint
+from ..agents.born import RULES
 from ..agents.circuits.blocks import brick
 from ..agents.circuits.circuit import Circuit, Gate, Weight
+from ..agents.circuits.templates import generator_circuit
 from ..agents.core import Core
 from ..agents.refusals import check_circuit
-from ..agents.settings import AutoencoderSettings, CircuitSettings, Encoding, PartSettings
+from ..agents.search.settings import SearchSettings
+from ..agents.settings import (
+    AutoencoderSettings,
+    CircuitSettings,
+    Encoding,
+    MemorySettings,
+    PartSettings,
+)
 from ..envs.errors import InputError
 from ..envs.observations import Part
-from .subject import core_of
+
+_MOST_EMBEDDED = 16
 
 
-def resized(blueprint: Blueprint, wires: int, layers: int) -> Blueprint:
-    """An agent with the same ansatz, encodings, readouts and head, whose observation is its latent
-    values. An InputError says why there is none.
+def core_of(plain: Blueprint) -> Core:
+    core = plain.policy_core or plain.critic_core
+    assert core
+    return core
+
+
+def bare_agent(
+    agent: Blueprint, encodings: list[str], circuit: dict[str, Any] | None = None
+) -> Blueprint:
+    """One actor without memory or search, whose observation is its circuit's values.
+
+    `circuit` has changes to the circuit's settings.
     """
-    own, chosen = core_of(blueprint).circuit, blueprint.settings.circuit
-    encodings, readouts = blueprint.encodings, chosen.readouts
-    if wires != own.wires:
-        latent = 2**wires if own.num_amplitudes else wires
-        encodings = [encodings[index * len(encodings) // latent] for index in range(latent)]
-        readouts = readouts and _stretched(readouts, own, wires)
-    limits = cycle([limit for part in blueprint.task.parts for limit in part.limits] or [None])
+    limits = cycle([limit for part in agent.task.parts for limit in part.limits] or [None])
     parts: list[Part] = []
     coding: dict[str, PartSettings] = {}
     for encoding, run in groupby(encodings):
@@ -36,12 +49,39 @@ def resized(blueprint: Blueprint, wires: int, layers: int) -> Blueprint:
             )
         )
         coding[name] = PartSettings(type="none", latent=size, encoding=cast(Encoding, encoding))
-    changes = {
+    chosen = agent.settings.circuit.model_copy(update={"generates": False} | (circuit or {}))
+    settings = {
         "autoencoder": AutoencoderSettings(type="none", latent=len(encodings), parts=coding),
-        "circuit": chosen.model_copy(update={"layers": layers, "readouts": readouts}),
+        "circuit": chosen,
+        "memory": MemorySettings(),
+        "search": SearchSettings(),
     }
-    task = blueprint.task.model_copy(update={"parts": tuple(parts)})
-    variant = Blueprint(blueprint.settings.model_copy(update=changes), task)
+    task = {
+        "parts": tuple(parts),
+        "agents": (),
+        "action_names": agent.task.action_names[: agent.outputs],
+        "action_bounds": agent.task.action_bounds[: agent.outputs],
+    }
+    bare = Blueprint(agent.settings.model_copy(update=settings), agent.task.model_copy(update=task))
+    if agent.circuit and not agent.circuit.num_inputs:
+        # No setting gives a generator a head.
+        bare.circuit = generator_circuit(len(encodings), chosen.layers)
+    return bare
+
+
+def resized(plain: Blueprint, wires: int, layers: int) -> Blueprint:
+    """With the same ansatz, encodings, readouts and head. An InputError says why there is none."""
+    own, encodings = core_of(plain).circuit, plain.encodings
+    chosen, readouts = plain.settings.circuit, plain.settings.circuit.readouts
+    if chosen.head in RULES and 2**wires < plain.outputs:
+        raise InputError(f"there are too few basis states for {plain.outputs} actions.")
+    if wires != own.wires:
+        if own.num_amplitudes and wires > _MOST_EMBEDDED:
+            raise InputError("there are too many amplitudes to encode.")
+        latent = 2**wires if own.num_amplitudes else wires
+        encodings = [encodings[index * len(encodings) // latent] for index in range(latent)]
+        readouts = readouts and _stretched(readouts, own, wires)
+    variant = bare_agent(plain, encodings, {"layers": layers, "readouts": readouts})
     check_circuit(variant)
     return variant
 

@@ -142,7 +142,9 @@ def fisher(found: Diagnosis, width: int, height: int = 0) -> Text:
         lines.append(line)
     first = spectra[0]
     forced = f" The rank alone makes {first.forced_zero_share:.0%} zeros."
-    basis = f"Eigenvalues by decade, of {first.draws} draws with {counted(first.states, 'input')} each."
+    basis = (
+        f"Eigenvalues by decade, of {first.draws} draws with {counted(first.states, 'input')} each."
+    )
     return stacked(
         *lines, wrapped(Text(basis + forced * bool(first.forced_zero_share), "dim"), width)
     )

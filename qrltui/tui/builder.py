@@ -10,7 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 
 from ..config import format_value
-from ..diagnosis.subject import core_of
+from ..diagnosis.stand_in import require_circuit
 from ..drawing.look import wrapped
 from ..drawing.named_code import named_code
 from ..drawing.presets import listed_presets
@@ -169,7 +169,7 @@ class BuilderScreen(Page):
 
     def action_diagnose(self) -> None:
         with self.reporting():
-            core_of(self.draft.checked_plan().blueprint)
+            require_circuit(self.draft.checked_plan().blueprint)
             words = [*arguments(self.draft.source, self.draft.overrides), "--as-config"]
             self.app.push_screen(DiagnoseScreen("the builder's agent", words))
 

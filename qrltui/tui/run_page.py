@@ -8,7 +8,7 @@ from textual.binding import BindingType
 from .. import control
 from ..action_rules import action_rules
 from ..config import parse_value
-from ..diagnosis.subject import core_of
+from ..diagnosis.stand_in import require_circuit
 from ..drawing.named_code import named_code
 from ..store.run import Run
 from ..store.status import Status
@@ -90,7 +90,7 @@ class RunPage(Page):
     def action_diagnose(self) -> None:
         """It reads only the run's folder, so there is no code to ask about."""
         with self.reporting():
-            core_of(self.run.plan.blueprint)
+            require_circuit(self.run.plan.blueprint)
             self.app.push_screen(DiagnoseScreen(self.run.name, [str(self.run.path)]))
 
     def action_clone(self) -> None:

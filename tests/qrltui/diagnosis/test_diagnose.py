@@ -13,7 +13,7 @@ from qrltui.cli import app
 from qrltui.diagnosis import scan
 from qrltui.diagnosis.options import Options
 from qrltui.diagnosis.results import Diagnosis, Gradients, Point, fitted_slopes
-from qrltui.diagnosis.subject import Subject, named_run
+from qrltui.diagnosis.subject import named_run, of_config
 from qrltui.envs.errors import InputError
 from qrltui.plan import Plan, make_plan
 from qrltui.sources import combine, presets
@@ -125,7 +125,7 @@ def test_slopes_count_halvings_and_leave_out_what_is_untrue():
 
 def planned(source, **options):
     """The diagnosis before anything is measured."""
-    subject = Subject(source, make_plan(combine(source, {})))
+    subject = of_config(source, combine(source, {}))
     return next(scan.diagnose(subject, Options(**options)))
 
 
@@ -159,6 +159,7 @@ def test_every_preset_has_a_circuit_to_examine_or_is_refused(name):
         ("--seed -1", "run.seed"),
         ("--stream", "Add --json"),
         ("--latent 20 --draws 100000", "draws need about"),
+        ("paper/fig5-maze-qumode-joint", "many minutes or hours"),
     ],
 )
 def test_bad_input_is_refused_by_name(words, message):
