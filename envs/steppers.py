@@ -1,13 +1,11 @@
 """Built-in environments as pure functions of tensors, to step inside a compiled call.
 
 For S seeds with E environments each, `step(state, action, elapsed)` gives (state, reward,
-terminated). A state is (S, state_size, E). A continuous action is (S, dimensions, E), in the
-environment's units and within its bounds. All else is (S, E). A discrete action is int32, and so
+terminated). A state is (S, state_size, E), and the agent gets `observe(state)`, which may hide
+some of it. A continuous action is (S, dimensions, E), in the environment's units and within its
+bounds, and that of a team of N is (S, N, E). All else is (S, E). A discrete action is int32, and so
 is `elapsed`, the number of steps that the episode had before this one. A stepper whose
 `noise_size` is not 0 also takes `noise`, (S, noise_size, E), uniform in [0, 1).
-
-The agent gets `observe(state)`, which may hide part of the state. A team of N has one
-reward, and its action is (S, N, E).
 """
 
 from pkgutil import resolve_name

@@ -16,7 +16,6 @@ class CartPole(PhysicsStepper):
     state_size = 4
 
     def __init__(self, settings: EnvSettings, dtype: str) -> None:
-        super().__init__(settings, dtype)
         self._shown = list(CARTPOLE_VIEWS[settings.id])
         self.centre = np.zeros(len(self._shown))
         # Roughly how far each value strays while the pole is still up.

@@ -23,8 +23,8 @@ class PhysicsStepper(ABC):
     centre: np.ndarray
     spread: np.ndarray
 
-    def __init__(self, settings: EnvSettings, dtype: str) -> None:
-        self.dtype = dtype
+    def __init__(self, settings: EnvSettings, dtype: str) -> None:  # noqa: B027
+        """Most need neither."""
 
     @property
     def state_size(self) -> int:

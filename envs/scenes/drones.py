@@ -7,7 +7,7 @@ from ..drones import REACH, USERS, Drones
 from .sketch import Sketch
 from .team import TeamScene
 
-_CIRCLE = REACH * np.exp(1j * np.linspace(0, 2 * np.pi, 40))
+_CIRCLE = REACH * np.exp(1j * np.linspace(0, 2 * np.pi, 120))
 # On a smaller map, or without colour, the circles would hide everything else.
 _FEWEST_ROWS_FOR_CIRCLES = 12
 
@@ -22,8 +22,11 @@ class DronesScene(TeamScene):
         across, up = 1 / (2 * rows - 2), 1 / (rows - 2)
         sketch = Sketch(2 * rows, rows, -across, 1 + across, -up, 1 + up)
         has_circles = rows >= _FEWEST_ROWS_FOR_CIRCLES and not plain
-        for centre in zip(x, y, strict=True) if has_circles else ():
-            sketch.line(centre[0] + _CIRCLE.real, centre[1] + _CIRCLE.imag, "bright_black")
+        for centre in x + 1j * y if has_circles else ():
+            # Only the outline of all that is covered: a NaN breaks the line.
+            rim = centre + _CIRCLE
+            rim[(abs(rim[:, None] - (x + 1j * y)) < 0.999 * REACH).any(axis=1)] = np.nan
+            sketch.line(rim.real, rim.imag, "bright_black")
         sketch.box(0, 0, sketch.width, rows, "bright_black")
         label = f" {self.caption(observation)} "
         sketch.write(rows - len(label) // 2, rows - 1, label)

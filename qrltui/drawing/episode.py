@@ -50,8 +50,9 @@ def outputs(art: AgentArt, episode: Episode, moment: int, width: int) -> Text:
     for action in _listed(episode, moment):
         name, is_taken = art.task.action_names[action], action == episode.actions[moment]
         label = (f"{'▸' if is_taken else ' '} {name:<{side}} ", "bold" if is_taken else "dim")
-        meter = bar(shares[action], width - side - 4 - len(figures[action]), colour_of(action))
-        lines.append(Text.assemble(label, meter, f" {figures[action]}"))
+        room = width - side - 4 - len(figures[action])
+        meter = bar(shares[action], room, colour_of(action))
+        lines.append(Text.assemble(label, meter, " " * (room >= 0), figures[action]))
     return stacked(*lines)
 
 
