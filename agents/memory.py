@@ -76,7 +76,7 @@ def _total_bytes(
         if coder.settings.type == "mps":
             activations += 6 * rows * coder.part.size * settings.autoencoder.bond**2
     each_seed = settings.members * (weights + activations)
-    each_seed += _rollout(blueprint) * (32 + 6 * blueprint.stored_size)
+    each_seed += _rollout(blueprint) * (32 + 6 * blueprint.stored_size + 2 * task.hidden_size)
     if settings.uses("dqn.replay"):
         # Before and after a call, and again to be saved.
         each_seed += 4 * math.prod(replay_shape(blueprint))

@@ -45,6 +45,9 @@ PHYSICS = {
 # Their PettingZoo classes, in `parallel`.
 TEAMS = {OFFLOADING: "OffloadingEnv", DRONES: "DronesEnv"}
 
+# Mean returns to hold a result against, for the environment as it comes.
+YARDSTICKS = {OFFLOADING: {"random play": -3.6, "the fixed policy": -1.4}}
+
 BUILT_IN = {
     "CartPole-v1": "Balance a pole, from 4 numbers",
     MAZE: "Find the target, from a picture",

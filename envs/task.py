@@ -1,5 +1,6 @@
 """Making an environment from its settings, and what an agent must know about it."""
 
+import math
 import re
 import sys
 import warnings
@@ -49,6 +50,8 @@ class Task(BaseModel):
     best_return: float | None = None
     action_bounds: Bounds = ()
     """(low, high) for each dimension of a continuous action."""
+    hidden_size: int = 0
+    """Numbers in a compiled state that is much larger than the observation."""
     agents: tuple[str, ...] = ()
     """A team's members. Observation, action names and bounds hold one's after another's."""
 
@@ -195,9 +198,10 @@ def _describe(env: gymnasium.Env[Any, Any], settings: EnvSettings) -> Task:
     facts: dict[str, Any] = {"stepping": "host"}
     if physics and not settings.kwargs:
         best: float | None = (max_steps or None) if settings.id in CARTPOLES else None
-        if isinstance(env.unwrapped, BuilderEnv):
-            best = env.unwrapped.best_return(max_steps)
         facts = {"stepping": "physics", "best_return": best}
+        if isinstance(env.unwrapped, BuilderEnv):
+            facts["best_return"] = env.unwrapped.best_return(max_steps)
+            facts["hidden_size"] = 4 ** (math.prod(env.observation_space.shape or ()) // 3)
     elif finite := as_table(env, settings):
         states, best_return = len(finite.table.reward), finite.best_return(max_steps)
         facts = {"stepping": "table", "num_states": states, "best_return": best_return}

@@ -17,8 +17,11 @@ from .config import (
     read_toml,
     validate,
 )
+from .envs import BUILDER, DRONES, OFFLOADING
+from .envs.catalogue import TEAMS
 from .envs.errors import InputError, did_you_mean
 from .envs.layout import is_grid
+from .envs.target import names_a_file
 from .envs.task import plain_id
 from .store.autoencoders import is_shape_setting
 from .store.files import typed_path
@@ -43,6 +46,8 @@ FLAGS = {
 }
 # The presets <family>-<backend> are tuned for these environments.
 _FAMILIES = {"CartPole-v1": "cartpole", "qrltui/Maze-v0": "maze"}
+# The usual agent has a qubit for each action, which these environments have too many of.
+_BASES = {BUILDER: "bell-builder", OFFLOADING: "offloading-multiagent", DRONES: "drones-multiagent"}
 _SPECIFIC_TO_ENV = (
     "env.",
     "autoencoder.latent",
@@ -113,11 +118,12 @@ def load_source(source: str | Path) -> Choices:
 
 def anchored(key: str, value: Any, folder: Path) -> Any:
     """The value of a setting, taken from `folder` if it is a path."""
-    is_path = key in ("env.layout", "env.module_folder", "autoencoder.pretrained")
-    if is_path and value and isinstance(value, str):
-        is_path = not (key == "env.layout" and is_grid(value))
-        return str(folder / typed_path(value)) if is_path else value
-    return value
+    if not (value and isinstance(value, str)):
+        return value
+    is_path = key in ("env.module_folder", "autoencoder.pretrained")
+    is_path |= key == "env.layout" and not is_grid(value)
+    is_path |= key == "env.target" and names_a_file(value)
+    return str(folder / typed_path(value)) if is_path else value
 
 
 def combine(source: str | Path | None, overrides: Choices) -> Choices:
@@ -130,6 +136,7 @@ def combine(source: str | Path | None, overrides: Choices) -> Choices:
     if not source or source in _tuned_presets():
         asked = base | overrides
         name = f"{_FAMILIES.get(_env_of(asked))}-{asked.get('circuit.backend', 'qubit')}"
+        name = _BASES.get(_env_of(asked), name)
         base = load_source(name) if name in presets() else base
     return apply_overrides(base, overrides)
 
@@ -143,6 +150,8 @@ def apply_overrides(base: Choices, overrides: Choices) -> Choices:
     if overrides.get("circuit.backend") == "classical":
         # The control of a search, or of a generated policy, is the plain network.
         base = {k: value for k, value in base.items() if not k.startswith(_SPECIFIC_TO_CIRCUITS)}
+    if overrides.get("circuit.backend", "qubit") != "qubit" and _env_of(base) in TEAMS:
+        base = {key: value for key, value in base.items() if key != "critic.type"}
     if any(key in overrides for key in ("circuit.genome", "circuit.gates", "circuit.custom")):
         replaced = ("circuit.genome", "circuit.gates", "circuit.custom", "search.")
         base = {key: value for key, value in base.items() if not key.startswith(replaced)}

@@ -24,21 +24,12 @@ PREFERENCES = "structure"
 
 class Structure:
     def __init__(self, settings: AgentSettings) -> None:
-        self._settings, self.kind = settings, settings.search.type
-        self.space = self.make_space(settings.circuit.readouts)
+        self.kind = settings.search.type
+        self.space = _space_of(settings)
         self.slots, self.options = len(self.space.slots), len(self.space.slots[0])
         counts = {"evolution": 1, "sampled": settings.search.layouts, "weighted": self.options}
         self.layouts = counts[self.kind]
         """How many layouts one agent runs."""
-
-    def make_space(self, readouts: str) -> Space:
-        chosen, wires = self._settings.search, self._settings.autoencoder.latent
-        layers = self._settings.circuit.layers
-        if self.kind == "evolution":
-            return genome_space(wires, chosen.genes, readouts)
-        if self.kind == "sampled":
-            return sampled_space(wires, layers, chosen.slots, chosen.pool, readouts)
-        return weighted_space(wires, layers, readouts)
 
     @cached_property
     def example(self) -> Circuit:
@@ -89,3 +80,13 @@ class Structure:
             return np.asarray(preferences.argmax(axis=1))
         sees = [self.space.sees_input([option]) for option in range(self.options)]
         return np.asarray(np.where(sees, np.abs(preferences), -1).argmax(axis=1))
+
+
+def _space_of(settings: AgentSettings) -> Space:
+    chosen, wires = settings.search, settings.autoencoder.latent
+    layers, readouts = settings.circuit.layers, settings.circuit.readouts
+    if chosen.type == "evolution":
+        return genome_space(wires, chosen.genes, readouts)
+    if chosen.type == "sampled":
+        return sampled_space(wires, layers, chosen.slots, chosen.pool, readouts)
+    return weighted_space(wires, layers, readouts)

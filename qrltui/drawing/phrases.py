@@ -1,7 +1,9 @@
 """An agent's parts in a few words, the same in the workbench and on the command line."""
 
 from ..agents.blueprint import Blueprint
-from ..envs.task import Task
+from ..envs.catalogue import YARDSTICKS
+from ..envs.settings import EnvSettings
+from ..envs.task import Task, resolve_env
 from ..text import counted
 
 
@@ -18,10 +20,12 @@ def learner_phrase(blueprint: Blueprint) -> str:
 
 
 def part_phrases(blueprint: Blueprint) -> dict[str, str]:
-    """The larger parts that only some agents have, by name."""
+    """The larger parts and facts that only some agents have, by name."""
     config, found = blueprint.settings, {}
     if blueprint.task.agents:
         found["team"] = f"{counted(blueprint.actors, 'actor')}, each with weights of its own"
+    if yardsticks := yardstick_phrase(blueprint):
+        found["to beat"] = yardsticks
     if blueprint.cell:
         found["cell"] = (
             f"{cell_phrase(blueprint)}, carries {counted(blueprint.cell.carried, 'number')}"
@@ -34,6 +38,19 @@ def part_phrases(blueprint: Blueprint) -> dict[str, str]:
             "weighted": f"weighted sum of {own.options} circuits",
         }[own.kind]
     return found
+
+
+def yardstick_phrase(blueprint: Blueprint) -> str:
+    """What simple policies score, where that is known."""
+    env, task = blueprint.settings.env, blueprint.task
+    known = YARDSTICKS.get(env.id, {})
+    if (
+        not known
+        or env.kwargs
+        or task != resolve_env(EnvSettings(id=env.id, standardize=env.standardize))[1]
+    ):
+        return ""
+    return ", ".join(f"{name} {value:g}" for name, value in known.items())
 
 
 def cell_phrase(blueprint: Blueprint) -> str:

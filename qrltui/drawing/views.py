@@ -78,8 +78,12 @@ def _paired_values(
 
 
 def latent_space(art: Art, views: Views, row: int, width: int, height: int, look: Look) -> Text:
-    """Each observation at its latent values, in the colour of the action that it prefers."""
-    latents = np.nan_to_num(views.latents[row].astype(float), posinf=0, neginf=0)
+    """Each observation at its latent values, in the colour of the action that it prefers.
+
+    Of a team, this shows the first actor.
+    """
+    own = views.latents[row, :, : views.latents.shape[2] // art.task.actors]
+    latents = np.nan_to_num(own.astype(float), posinf=0, neginf=0)
     if not latents.size:
         return centred(Text("This agent has no latent values", "dim"), width, height)
     latents, distinct = np.unique(latents, axis=0, return_index=True)
@@ -100,7 +104,8 @@ def latent_space(art: Art, views: Views, row: int, width: int, height: int, look
 def _preferences(task: Task, outputs: np.ndarray) -> tuple[list[str], np.ndarray]:
     """Named groups, and each row's: its action, or a third of the first dimension's range."""
     if not task.is_continuous:
-        return list(task.action_names), outputs.argmax(axis=1)
+        names = list(task.own_action_names)
+        return names, outputs[:, : len(names)].argmax(axis=1)
     edges = np.linspace(*task.action_bounds[0], 4)[1:3]
     names = [f"{task.action_names[0]} < {edges[0]:.2g}", "between", f"> {edges[1]:.2g}"]
     return names, np.digitize(outputs[:, 0], edges)

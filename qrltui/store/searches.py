@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from ..agents.circuits.circuit import Circuit
-from ..agents.circuits.gate_text import write_gate
 from ..agents.search.searches import objectives
 from ..agents.search.structure import Structure
 from ..config import Choices, choices_toml
@@ -87,12 +86,10 @@ class Search:
     def winner_choices(self, row: int) -> Choices:
         """The run's settings with the winner as an ordinary circuit, and no search."""
         config, layout = self.plan.config, self.layout(row)
-        # The config's readouts add their own closing gates.
-        gates = self.structure.make_space("").compact(layout).gates
-        lines = [f"# {self.structure.describe(layout)}", *map(write_gate, gates)]
+        gates = f"# {self.structure.describe(layout)}\n{self.structure.space.gate_text(layout)}"
         kept = {k: value for k, value in config.as_choices().items() if not k.startswith("search.")}
         steps = max(config.run.steps - self.total_steps, config.run.steps // 2, 1)
-        return kept | {"circuit.gates": "\n".join(lines), "run.steps": steps}
+        return kept | {"circuit.gates": gates, "run.steps": steps}
 
     def summary(self, run: Run) -> dict[str, Any]:
         def of_seed(row: int, seed: int) -> dict[str, Any]:

@@ -114,8 +114,9 @@ class Draft:
     def as_toml(self) -> str:
         """The choices, with no path that depends on where the file is put."""
         config, choices = self.checked_plan().config, dict(self.choices)
-        if choices.get("env.layout"):
-            choices["env.layout"] = config.env.layout
+        for key in ("env.layout", "env.target"):
+            if choices.get(key):
+                choices[key] = config.value(key)
         for key in ("env.module_folder", "autoencoder.pretrained"):
             if path := self._resolved[key]:
                 choices[key] = str(typed_path(path).absolute())

@@ -71,7 +71,7 @@ MEANINGS = {
     "latent": (
         "Observations at their latent values, coloured by the preferred action. More than two "
         "values are projected onto their first two principal components, PC1 and PC2. An agent "
-        "with memory sees each as the first of an episode."
+        "with memory sees each as the first of an episode. Of a team, this is the first actor."
     ),
     "policy": (
         "For each cell, the preferred move and its value: the critic's, or for DQN the highest "
