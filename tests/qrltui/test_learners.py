@@ -26,6 +26,9 @@ SMALL = {
     "evolution": "evolution.population=8 evolution.parents=2 learner.num_envs=2",
 }
 
+TEAM = "env.id=qrltui/Offloading-v0 env.agents=2 critic.type=classical"
+FAST_WEIGHTS = "autoencoder.type=linear autoencoder.latent=2 memory.type=fastweights"
+
 
 class TwoSteps(gymnasium.Env):
     """Action 1 and then action 0 each pay 1. At γ = 0.5 the states are worth 1.5 and 1."""
@@ -113,10 +116,10 @@ def test_a_continuous_action_finds_its_mark(runs_dir, learner):
 @pytest.mark.parametrize(
     ("learner", "assignments"),
     [
-        ("dqn", "learner.optimizer=amsgrad dqn.schedule=harmonic"),
+        ("dqn", f"learner.optimizer=amsgrad dqn.schedule=harmonic {TEAM} {FAST_WEIGHTS}"),
         ("reinforce", "env.id=Pendulum-v1 autoencoder.type=variational circuit.backend=qumode"),
         ("a2c", "env.id=MountainCar-v0 circuit.backend=classical critic.type=quantum"),
-        ("a3c", "env.id=qrltui/Radio-v0 autoencoder.type=mps"),
+        ("a3c", "env.id=qrltui/Radio-v0 autoencoder.type=mps circuit.generates=true"),
         ("evolution", "env.id=qrltui/FrozenLake-v0 autoencoder.type=bits circuit.ansatz=chain"),
     ],
 )
