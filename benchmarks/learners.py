@@ -15,6 +15,7 @@ import time
 from turns import print_header, print_row
 
 from qrltui.processes import module_command
+from qrltui.sources import presets
 
 GOALS = {
     "frozenlake-dqn": 0.95,
@@ -27,6 +28,18 @@ GOALS = {
     "acrobot-a3c": -120,
     "minigrid-mps": 0.9,
     "pendulum-ppo": -300,
+    "pocartpole-qlstm": 150,
+    "minigrid-reservoir": 0.9,
+    "minigrid-fastweights": 0.9,
+    "cartpole-evoqas": 475,
+    "cartpole-diffqas": 475,
+    "minigrid-diffqas": 0.9,
+    "offloading-multiagent": -1.6,
+    "drones-multiagent": "",
+    "bell-builder": 0.98,
+    "ghz-builder": 0.97,
+    "cartpole-quantumtrain": 475,
+    "minigrid-quantumtrain": 0.9,
 }
 COLUMNS = ("Preset", "Parameters", "Steps", "Goal", "Median", "Each seed", "Training s")
 
@@ -56,7 +69,8 @@ def measure(preset: str, folder: str, options: argparse.Namespace) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    every = [preset + ending for preset in GOALS for ending in ("", "-classical")]
+    endings = ("", "-classical", "-fixed")
+    every = [name + end for name in GOALS for end in endings if name + end in presets()]
     parser.add_argument("presets", nargs="*", default=every)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--seed", type=int, default=1000, help="Tuning used seeds below 1000.")
