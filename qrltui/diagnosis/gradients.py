@@ -9,7 +9,7 @@ from .results import Gradients
 
 # Each readout costs a pass, and further ones only repeat the picture.
 _MOST_READOUTS = 4
-# A change that stays below this in every draw is rounding.
+# A change that stays below this in every draw is rounding. It grows with changes above 1.
 NOISE = {"float32": 1e-5, "float64": 1e-11}
 
 
@@ -71,7 +71,8 @@ def born_scores(
 
 def moves(changes: np.ndarray, dtype: str) -> np.ndarray:
     """Which columns of `changes` (D, n) are more than rounding in some draw."""
-    return np.asarray(np.abs(changes).max(axis=0) > NOISE[dtype])
+    largest = np.abs(changes).max(axis=0)
+    return np.asarray(largest > NOISE[dtype] * largest.max(initial=1))
 
 
 def _spread(partials: np.ndarray, scores: np.ndarray) -> Gradients:

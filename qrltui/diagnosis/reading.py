@@ -8,8 +8,10 @@ from ..text import counted
 from .results import Diagnosis, Reading, Verdict
 from .subject import Subject
 
-# On the steepest angle's slope. A fully scrambled state of n qubits has 2^(−(n + 1)/2).
+# On the steepest angle's slope. A fully scrambled state of n qubits has about 2^(−(n + 1)/2).
 SHALLOW, FLAT = 0.06, 0.025
+# Among steeper surroundings, a start needs only this much.
+_LEVEL = 1e-3
 # On the change of the readouts from one input to another.
 _FAINT, _NOTHING = 0.005, 1e-5
 _CERTAIN = 0.99
@@ -19,7 +21,7 @@ _FALLING = -0.5
 # From the worst to the best.
 SUMMARIES: dict[Verdict, str] = {
     "blind": "This circuit cannot learn a policy: its inputs do not change its readouts.",
-    "flat": "This circuit is unlikely to train: it starts on a plateau.",
+    "flat": "This circuit starts on a plateau, where its angles hardly matter.",
     "doubtful": "This circuit may train slowly, or not at all.",
     "trainable": "Nothing measured here keeps this circuit from training.",
 }
@@ -48,6 +50,7 @@ def read(found: Diagnosis, subject: Subject) -> Reading:
 def _start(found: Diagnosis, subject: Subject) -> Iterator[_Finding]:
     assert found.own
     first, uniform = (found.own.gradients[kind].steepest for kind in ("initial", "uniform"))
+    has_gradient = subject.plan.config.method.has_gradient
     reason = (
         f"At the initial angles the steepest one moves a readout by {first:.2g} a radian "
         f"({uniform:.2g} at uniform angles). Under {SHALLOW} is shallow, and under {FLAT} flat."
@@ -58,14 +61,15 @@ def _start(found: Diagnosis, subject: Subject) -> Iterator[_Finding]:
         )
     elif first >= SHALLOW:
         yield _Finding(reason)
+    elif uniform >= SHALLOW and (first >= _LEVEL or not has_gradient):
+        yield _Finding(f"{reason} So only the start itself is level, and steps lead away from it.")
     elif uniform >= SHALLOW:
-        # The start is a special point, which an optimiser leaves unless it is exactly level.
         remedy = "Start from wider angles: raise circuit.initial_spread."
         yield _Finding(reason, "flat" if first < _NOTHING else "doubtful", remedy)
     else:
         verdict: Verdict = "flat" if first < FLAT else "doubtful"
         yield _Finding(reason, verdict, _plateau_remedy(found, subject))
-    if not subject.plan.config.method.has_gradient:
+    if not has_gradient:
         yield _Finding("Evolution takes no gradient, but its mutations meet the same slopes.")
 
 

@@ -98,7 +98,7 @@ def scan_table(found: Diagnosis, scan: str) -> Text:
     if len(points) > 1:
         slopes = [found.slopes[scan][kind][figure] for kind, figure in columns]
         rows.append(["slope", "", "", *("-" if one is None else f"{one:+.2f}" for one in slopes)])
-    widths = [6, 9, 6, *[11] * len(columns)]
+    widths = [6, 11, 7, *[11] * len(columns)]
     over = " " * sum(widths[:3]) + "".join(title.rjust(22) for title in FIGURE_TITLES.values())
     return stacked(Text(over, "dim"), _table(rows, widths))
 

@@ -75,6 +75,12 @@ def test_a_circuit_that_is_blind_to_its_inputs_is_called_out():
     assert found.own.gradients["uniform"].steepest > 0.3
 
 
+def test_a_start_that_alone_is_nearly_level_is_no_plateau():
+    found = own_size("paper/chen-frozenlake")
+    assert found.own.gradients["initial"].steepest < 0.025
+    assert found.reading.verdict == "trainable"
+
+
 def test_an_observed_value_that_reaches_no_readout_is_named():
     gates = "; ".join(f"RY(x{wire}) {wire}; RY(w{wire}) {wire}" for wire in range(4)) + "; CNOT 2 1"
     settings = {"circuit.gates": gates, "circuit.initial_scale": 1.0}
