@@ -33,8 +33,10 @@ def env_stem(plan: Plan) -> str:
 
 
 def agent_stem(plan: Plan) -> str:
-    learner = plan.config.learner.type
-    return f"{env_stem(plan)}-{plan.config.circuit.backend}" + f"-{learner}" * (learner != "ppo")
+    config = plan.config
+    words = [env_stem(plan), config.circuit.backend, config.learner.type, config.memory.type]
+    words += ["search"] * (config.search.type != "none") + ["generated"] * config.circuit.generates
+    return "-".join(words[:2] + [word for word in words[2:] if word not in ("ppo", "none")])
 
 
 def default_name(runs: Runs, plan: Plan) -> str:

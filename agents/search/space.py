@@ -47,7 +47,7 @@ class Space:
     ending: Circuit
     """The readouts, and the changes of basis for them that end the last step."""
     blind: frozenset[tuple[int, ...]] = frozenset()
-    """Layouts whose encoding only changes the global phase."""
+    """Layouts whose encoding only changes phases that are never read."""
 
     @property
     def num_weights(self) -> int:
@@ -155,8 +155,14 @@ def weighted_space(wires: int, layers: int, readouts: str = "") -> Space:
         stretches.append([*(gates + cnots(wiring)(wires, 0, weights) for gates in joined), last])
     steps = [_step(0, options) for options in zip(*stretches, strict=True)]
     names = tuple(f"{h} {x}(x) {w.__name__} {axis}".strip() for h, x, w, axis in candidates)
-    blind = [(n,) for n, chosen in enumerate(candidates) if chosen[:2] in (("H", "RX"), ("", "RZ"))]
-    return replace(_space(wires, [names], steps, readouts), blind=frozenset(blind))
+    space = _space(wires, [names], steps, readouts)
+    blind = [
+        (number,)
+        for number, (first, encoding, _, axis) in enumerate(candidates)
+        if (first, encoding) in (("H", "RX"), ("", "RZ"))
+        or (encoding == axis == "RZ" and not space.ending.gates)
+    ]
+    return replace(space, blind=frozenset(blind))
 
 
 def _pool(wires: int, pool: str, weights: Iterator[Weight]) -> dict[str, list[Gate]]:

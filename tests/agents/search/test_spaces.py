@@ -82,12 +82,13 @@ def test_the_hand_made_layout_is_the_cz_circuit():
     assert circuit_diagram(found, 200) == circuit_diagram(named, 200)
 
 
-def test_twelve_weighted_candidates_ignore_their_input():
-    space, rng = weighted_space(2, 2, "Z0 X1"), np.random.default_rng(0)
+@pytest.mark.parametrize(("readouts", "count"), [("Z0 X1", 12), ("", 14)])
+def test_some_weighted_candidates_ignore_their_input(readouts, count):
+    space, rng = weighted_space(2, 2, readouts), np.random.default_rng(0)
     weights, inputs = rng.normal(size=4), rng.normal(size=(2, 2))
     assert (len(space.slots[0]), space.num_weights, space.uploads) == (36, 4, 1)
     blind = [[option] for option in range(36) if not space.sees_input([option])]
-    assert len(blind) == 12
+    assert len(blind) == count
     for layout in blind:
         one, other = (reference_readouts(space.circuit(layout), weights, x, 0)[0] for x in inputs)
         assert one == pytest.approx(other)

@@ -1,4 +1,7 @@
+import numpy as np
 import pytest
+
+from qrltui.store.searches import Search
 
 
 async def test_tabs_show_every_pane_and_any_fills_the_screen(make_run, open_app):
@@ -111,3 +114,20 @@ async def test_stop_works_while_the_logs_are_still_being_read(make_run, open_app
             await user.sees("Reading the run")
             await user.press("s")
     assert run.stop_path.exists()
+
+
+async def test_a_search_shows_its_structure_weights_and_hands_its_winner_to_the_builder(
+    make_run, open_app
+):
+    run = make_run("found", settings={"search.type": "sampled", "search.slots": 2})
+    options = run.plan.blueprint.structure.space.slots[0]
+    winners = np.array([[options.index("RY"), options.index("CNOT")]] * 2)
+    record = {"winners": winners, "preferences": 9 * np.eye(len(options))[winners]}
+    Search(run.plan, 4000, run.plan.config.run.seed_list, record).save(run, None)
+    async with open_app(run) as user:
+        await user.sees("Winner RY, CNOT")
+        await user.press("b")
+        await user.sees("Pipeline")
+        built = user.screen.draft.plan
+        assert built.config.search.type == "none"
+        assert built.blueprint.circuit == Search.load(run).circuit(0)
