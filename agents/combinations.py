@@ -51,6 +51,11 @@ def _check_generator(settings: AgentSettings) -> None:
     _require_qubits(settings, "Quantum-Train", "circuit.generates")
     reason = "Quantum-Train has its own circuit, which sees no observation"
     _refuse(settings, reason, *_OWN_CIRCUITS, *_ENDINGS, "search.type", "critic.type")
+    _refuse(settings, reason, "circuit.ansatz", "circuit.input_weights", "circuit.input_map")
+    if settings.circuit.head in born.RULES:
+        raise InputError(
+            "the generated network gives the outputs. Leave this unset.", "circuit.head"
+        )
     _refuse(settings, "Quantum-Train generates a network without memory", "memory.type")
 
 

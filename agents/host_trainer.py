@@ -104,6 +104,7 @@ class HostTrainer(Trainer):
         is_fitted = settings.env.normalize and not settings.env.divide_by
         if not is_fitted or settings.autoencoder.mode == "frozen":
             return state
+        observations = observations[:, :, : self.blueprint.task.observation_size]
         seen = observations.transpose(1, 2, 0, 3).reshape(*observations.shape[1:3], -1)
         self._moments = self._running_moments().merged(Moments.of(seen))
         followed = normalizer.follow(self.blueprint.task, state.normalizer, self._moments)

@@ -18,6 +18,7 @@ from .host_trainer import HostTrainer
 from .learners.a3c import A3C
 from .randomness import Draws, Phase
 from .rollout import Trajectory
+from .search import sampling
 from .settings import TRUE_NORM
 from .trainer import Report, State
 
@@ -27,7 +28,8 @@ class ParallelTrainer(HostTrainer):
 
     def advance(self, updates: int, episode_goal: int = 0) -> tuple[Report, np.ndarray | None]:
         """Every worker takes `updates` turns, whatever the goal. A leak throws all of them away."""
-        state, reports = self._run(updates)
+        # Layouts are drawn anew only between calls.
+        state, reports = self._run(1 if sampling.is_under_way(self.blueprint) else updates)
         norms = reports.metrics["kept_norm"].min(axis=0)
         if self._guards_norm and (norms < TRUE_NORM).any():
             return map_tree(lambda stack: stack[:0], reports), norms

@@ -346,7 +346,13 @@ class AgentSettings(Section):
     @property
     def search_updates(self) -> int:
         """In each round of a search."""
-        return max(round(self.search.steps / self.search_rounds / self.steps_per_update), 1)
+        return max(-(-self.search.steps // (self.search_rounds * self.steps_per_update)), 1)
+
+    @property
+    def search_total(self) -> int:
+        """The steps that a search really takes, in whole updates; 0 without one."""
+        updates = self.search_rounds * self.search_updates
+        return updates * self.steps_per_update if self.search.type != "none" else 0
 
     @property
     def batch(self) -> int:

@@ -52,8 +52,7 @@ def recall(**common: object) -> Lines:
     presets = ("recall-qlstm", "recall-reservoir", "recall-fastweights")
     # Without their cells the three differ only in their first angles.
     for preset, memory in product(presets, (None, "none")):
-        same_head = {"circuit.head": "linear"}
-        run = qrltui.train(preset, memory=memory, seeds=3, seed=1000, settings=same_head, **common)
+        run = qrltui.train(preset, memory=memory, seeds=3, seed=1000, **common)
         returns = [seed["mean_return"] for seed in qrltui.load(run).evaluate(400)["seeds"]]
         is_expected = max(returns) < 0.2 if memory else min(returns) == 1
         yield f"{preset}{' without memory' * bool(memory)}: {returns}", is_expected

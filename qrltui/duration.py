@@ -35,11 +35,22 @@ def core_seconds(plan: Plan) -> float:
 def update_seconds(plan: Plan) -> float:
     """Of one seed."""
     config, counts = plan.config, plan.blueprint.parameters
-    per_amplitude = _SECONDS_PER_AMPLITUDE[config.circuit.backend] * counts["circuit"]
-    row = _coding(plan) + per_amplitude * plan.state_size
-    row += _SECONDS_PER_WEIGHT * sum(counts.values())
-    samples = config.gradient_steps * config.batch
-    return samples * _distinct(plan, config.batch) * row
+    circuit = _SECONDS_PER_AMPLITUDE[config.circuit.backend] * plan.state_size * _angles(plan)
+    row = _coding(plan) + _SECONDS_PER_WEIGHT * sum(counts.values())
+    rows = config.batch * _distinct(plan, config.batch)
+    # A circuit that generates weights runs once for the whole batch.
+    step = rows * row + circuit * (1 if config.circuit.generates else rows)
+    return config.candidates * config.gradient_steps * step
+
+
+def _angles(plan: Plan) -> int:
+    """Those that one row is simulated with."""
+    blueprint = plan.blueprint
+    if blueprint.structure:
+        return blueprint.structure.layouts * blueprint.structure.space.largest.num_weights
+    if blueprint.cell and plan.config.memory.type == "fastweights":
+        return blueprint.actors * blueprint.cell.carried
+    return blueprint.parameters["circuit"]
 
 
 def _coding(plan: Plan) -> float:
@@ -50,6 +61,6 @@ def _coding(plan: Plan) -> float:
 
 def _distinct(plan: Plan, batch: int) -> float:
     """The share of a batch's samples that is evaluated: a table's repeated states count once."""
-    if plan.task.stepping != "table":
+    if plan.task.stepping != "table" or plan.config.has_memory:
         return 1.0
     return min(plan.task.num_states, 3.6 * math.sqrt(batch), batch) / batch

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from . import control
 from .analysis.curves import Curves, run_curves
-from .config import Choices, format_value
+from .config import Choices, Config, format_value
 from .plan import Plan
 from .store.run import Run
 from .store.runs import Runs
@@ -16,6 +16,7 @@ from .store.status import Status
 
 # A run may go on with other values of these.
 MACHINE_SETTINGS = ("run.engine", "run.device", "run.memory_gb")
+_DEFAULTS = Config().as_choices()
 
 
 def existing_run(runs: Runs, name: str) -> Run | None:
@@ -30,7 +31,11 @@ def share_done(status: Status, episode_goal: int) -> float:
 
 
 def first_difference(stored: Choices, wanted: Choices) -> str | None:
-    """As in "circuit.layers = 3, not 4". Machine settings do not count."""
+    """As in "circuit.layers = 3, not 4". Machine settings do not count.
+
+    A setting that did not exist when one of them was stored stands at its default there.
+    """
+    stored, wanted = _DEFAULTS | stored, _DEFAULTS | wanted
     for key in wanted | stored:
         if key not in MACHINE_SETTINGS and stored.get(key) != wanted.get(key):
             had, asked = (format_value(choices.get(key, "unset")) for choices in (stored, wanted))

@@ -63,10 +63,15 @@ def _kernels(plan: Plan) -> int:
     stages = 0
     if circuit and circuit.is_photonic:
         stages = len(split_into_steps(circuit))
+    elif circuit and config.circuit.generates:
+        stages = circuit.gate_counts["CU3"]
     elif circuit:
         stages = len(sort_into_stages(circuit).input_index) * math.ceil(circuit.wires / 4)
     forward = _NETWORK_KERNELS + _KERNELS_PER_STAGE * stages
-    acting = _NETWORK_KERNELS if plan.task.stepping == "table" else forward
+    forward *= 2 if config.memory.is_lstm else 1
+    is_looked_up = plan.task.stepping == "table" and not config.has_memory
+    acting = _NETWORK_KERNELS if is_looked_up or config.circuit.generates else forward
     # A3C's workers make one batch.
     gradients = config.gradient_steps // config.members * config.method.has_gradient
+    gradients *= config.window if config.memory.is_lstm else 1
     return config.learner.rollout_steps * acting + gradients * _PASSES_PER_GRADIENT * forward

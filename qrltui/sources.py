@@ -61,6 +61,7 @@ _SPECIFIC_TO_ENV = (
 _SPECIFIC_TO_LEARNER = ("learner.", "critic.", "dqn.", "evolution.", "run.steps", "run.episodes")
 _SPECIFIC_TO_QUBITS = ("circuit.ansatz", "circuit.encoding", "circuit.pooling", "circuit.readouts")
 _SPECIFIC_TO_CIRCUITS = ("search.", "circuit.generates", "circuit.mapping")
+_SPECIFIC_TO_INPUTS = (*_SPECIFIC_TO_QUBITS, "circuit.input_weights", "circuit.input_map")
 _PARTS = ("memory.type", "search.type", "circuit.generates")
 
 
@@ -143,7 +144,7 @@ def combine(source: str | Path | None, overrides: Choices) -> Choices:
 
 def apply_overrides(base: Choices, overrides: Choices) -> Choices:
     """`base | overrides`, less the settings of `base` that suit only what has been replaced."""
-    if learner_of(base | overrides) != learner_of(base):
+    if is_other_learner := learner_of(base | overrides) != learner_of(base):
         kept = {k: value for k, value in base.items() if not k.startswith(_SPECIFIC_TO_LEARNER)}
         learner, own = deciding(kept | overrides), learner_defaults(overrides)
         base = {key: value for key, value in kept.items() if learner.uses(key) and key not in own}
@@ -158,8 +159,13 @@ def apply_overrides(base: Choices, overrides: Choices) -> Choices:
     if any(key in overrides for key in _PARTS):
         chosen = deciding(base | overrides)
         base = {key: value for key, value in base.items() if chosen.unused_by(key) not in _PARTS}
+    if "run.steps" in overrides or is_other_learner:
+        # A preset's search suits its own length. Unset, the search takes half.
+        base = {key: value for key, value in base.items() if key != "search.steps"}
     if "learner.baseline" in overrides and overrides["learner.baseline"] != "critic":
         base = {key: value for key, value in base.items() if not key.startswith("critic.")}
+    if overrides.get("circuit.generates") is True:
+        base = {key: value for key, value in base.items() if key not in _SPECIFIC_TO_INPUTS}
     if overrides.get("circuit.backend") == "qumode":
         base = {key: value for key, value in base.items() if key not in _SPECIFIC_TO_QUBITS}
     if _env_of(base | overrides) != _env_of(base):

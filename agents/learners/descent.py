@@ -75,7 +75,11 @@ class GradientLearner(Learner):
             gradient.shape[1] - blueprint.parameters["critic"],
             numbers["learner.max_grad_norm"],
         )
-        policy = gradient[:, :last] + 2 * numbers["learner.l2"] * learning.weights[:, :last]
+        # The logit of an operation that a search has dropped is huge, and no weight to shrink.
+        shrinks = (~blueprint.in_groups("structure"))[:last].astype(self.model.dtype)
+        policy = (
+            gradient[:, :last] + 2 * numbers["learner.l2"] * shrinks * learning.weights[:, :last]
+        )
         pieces = (policy * self.is_free()[:last], gradient[:, last:])
         gradient = ops.concatenate([clip_norm(piece, most) for piece in pieces], axis=1)
         rate = ops.where(

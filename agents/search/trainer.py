@@ -39,7 +39,6 @@ class SearchTrainer:
         kind = Evolutionary if settings.search.type == "evolution" else Differentiable
         self._search = kind(blueprint, seeds)
         self._update, self._round = 0, 0
-        self.episodes = np.zeros(len(seeds), np.int32)
         self._inner = self._new_trainer()
 
     @property
@@ -49,6 +48,11 @@ class SearchTrainer:
             return self._inner.agent
         rows = np.arange(len(self._seeds)) * self._candidates + self._search.leaders(self._round)
         return Start(*map_tree(lambda leaf: leaf[rows], self._inner.agent))
+
+    @property
+    def episodes(self) -> np.ndarray:
+        """Only the winner's count, so that no goal of episodes ends a run within its search."""
+        return self._inner.episodes if self._is_settled else np.zeros(len(self._seeds), np.int32)
 
     def build(self, cutoff: int, rows: int, cores: int, on_gpu: bool, traced: int) -> None:
         self._built = cutoff, rows, cores, on_gpu
@@ -63,14 +67,11 @@ class SearchTrainer:
         per_round = self.blueprint.settings.search_updates
         if not self._is_settled and self._update == (self._round + 1) * per_round:
             self._next_round()
-        # The inner trainer knows only its own round's episodes.
-        updates = 1 if episode_goal else updates
         if self._is_settled:
-            report = self._train_winner(updates)
+            report = self._train_winner(1 if episode_goal else updates)
         else:
             report = self._train_round(min(updates, (self._round + 1) * per_round - self._update))
         self._update += len(report.returns)
-        self.episodes = self.episodes + (report.lengths > 0).sum(axis=(0, 1, 3), dtype=np.int32)
         return report, None
 
     def arrays(self) -> Arrays:
@@ -94,15 +95,15 @@ class SearchTrainer:
         return {at + name: leaf for at, group in groups.items() for name, leaf in group.items()}
 
     def restore(self, arrays: Arrays) -> None:
-        self._update, self.episodes = int(arrays["training/update"][0]), arrays["training/episodes"]
+        self._update = int(arrays["training/update"][0])
         begun = max(self._update - 1, 0) // self.blueprint.settings.search_updates
         self._round = min(begun, self.blueprint.settings.search_rounds)
         normalizer = Normalizer(*(arrays[_START + name] for name in Normalizer._fields))
         self._start = Start(arrays[f"{_START}weights"], normalizer)
-        if self._is_settled:
+        self._search.record = {name: arrays[_RECORD + name] for name in self._search.record}
+        if self._round:
             self._inner.close()
             self._inner = self._new_trainer()
-        self._search.record = {name: arrays[_RECORD + name] for name in self._search.record}
         inner = {name: arrays[_INNER + name] for name in self._inner.arrays()}
         self._inner.restore(map_tree(np.concatenate, inner))
 

@@ -84,7 +84,12 @@ def plan_table(plan: Plan, table: Table | None = None, cutoff: int | None = None
         table.add_row("circuit", f"{', '.join(about)}, depth {circuit.depth}")
         at = f" at cutoff {cutoff or config.circuit.cutoff}" if circuit.is_photonic else ""
         table.add_row("state size", f"{plan.summary(cutoff)['state_size']:,} amplitudes{at}")
-    counts = [f"{group.replace('_', ' ')} {n:,}" for group, n in blueprint.parameters.items() if n]
+    notes = {"circuit": phrases.circuit_count_note(blueprint)}
+    counts = [
+        f"{group.replace('_', ' ')} {count:,} {notes.get(group, '')}".strip()
+        for group, count in blueprint.parameters.items()
+        if count
+    ]
     table.add_row("parameters", ", ".join(counts))
     table.add_row("memory", f"about {format_bytes(plan.footprint(cutoff).total_bytes)}")
     return table

@@ -40,6 +40,13 @@ def part_phrases(blueprint: Blueprint) -> dict[str, str]:
     return found
 
 
+def circuit_count_note(blueprint: Blueprint) -> str:
+    """Where the count of the circuit's weights is not that of one trained circuit."""
+    if blueprint.structure:
+        return "of all candidates"
+    return "frozen" if "circuit" in blueprint.held_groups else ""
+
+
 def yardstick_phrase(blueprint: Blueprint) -> str:
     """What simple policies score, where that is known."""
     env, task = blueprint.settings.env, blueprint.task

@@ -116,6 +116,8 @@ def _totals(plan: Plan, width: int) -> list[Text]:
     agent = f"{blueprint.agent_parameters:,}"
     if counts["decoder"]:
         agent += f" with decoder {counts['decoder']:,}"
+    if note := phrases.circuit_count_note(blueprint):
+        agent += f", {counts['circuit']:,} {note}"
     kind = f"{plan.config.critic.type} " if blueprint.critic_core else ""
     critic = f"{kind}critic {counts['critic']:,}"
     apart = [critic if plan.config.has_critic else "no critic"]

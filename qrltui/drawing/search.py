@@ -24,10 +24,10 @@ def search_view(search: Search, row: int, width: int, height: int, look: Look) -
 
 
 def _headline(search: Search, row: int) -> Text:
-    rounds = search.plan.config.search_rounds
-    stage = f"Searching, {search.step / search.total_steps:.0%}"
+    rounds, total = search.plan.config.search_rounds, search.plan.config.search_total
+    stage = f"Searching, {search.step / total:.0%}"
     if search.structure.kind == "evolution":
-        stage = f"Generation {max(search.step - 1, 0) // search.steps_per_round + 1} of {rounds}"
+        stage = f"Generation {max(search.step - 1, 0) * rounds // total + 1} of {rounds}"
     label = "Winner " if search.has_ended else f"{stage}. Ahead: "
     return Text.assemble((label, "dim"), (search.structure.describe(search.layout(row)), "bold"))
 

@@ -45,16 +45,8 @@ class Search:
         return self.plan.blueprint.structure
 
     @property
-    def steps_per_round(self) -> int:
-        return self.plan.config.search_updates * self.plan.config.steps_per_update
-
-    @property
-    def total_steps(self) -> int:
-        return self.plan.config.search_rounds * self.steps_per_round
-
-    @property
     def has_ended(self) -> bool:
-        return self.step >= self.total_steps
+        return self.step >= self.plan.config.search_total
 
     def layout(self, row: int) -> list[int]:
         return list(self.record["winners"][row].tolist())
@@ -88,7 +80,7 @@ class Search:
         config, layout = self.plan.config, self.layout(row)
         gates = f"# {self.structure.describe(layout)}\n{self.structure.space.gate_text(layout)}"
         kept = {k: value for k, value in config.as_choices().items() if not k.startswith("search.")}
-        steps = max(config.run.steps - self.total_steps, config.run.steps // 2, 1)
+        steps = max(config.run.steps - config.search_total, config.run.steps // 2, 1)
         return kept | {"circuit.gates": gates, "run.steps": steps}
 
     def summary(self, run: Run) -> dict[str, Any]:

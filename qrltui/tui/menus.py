@@ -48,7 +48,7 @@ _DESCRIPTIONS = {
     "circuit.backend": {
         "qubit": "A circuit of qubits",
         "qumode": "A photonic circuit",
-        "classical": "A network with as many parameters, as the control",
+        "classical": "A network of like size, as the control",
     },
 }
 

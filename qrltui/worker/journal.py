@@ -71,8 +71,9 @@ class Journal:
         first, began = status.steps, status.seconds
         status.steps += len(returns) * per_update
         status.seconds += seconds
-        if self._search and first <= self._search.total_steps < status.steps:
+        if 0 < first == self.plan.config.search_total:
             self.note(f"The search ended at step {first:,}. From there its winner trains afresh.")
+            self._scores.forget()
 
         def clock(steps: np.ndarray) -> np.ndarray:
             return began + seconds * (steps - first) / (status.steps - first)
@@ -118,6 +119,9 @@ class Journal:
         """Remember the weights of each seed that is playing as well as it ever has."""
         now = {key: value for key, value in state.items() if not key.startswith("training/")}
         now |= {"step": np.full(len(self.seeds), self.status.steps), "score": self._scores.form}
+        if self._is_searching:
+            # The returns are those of many agents, so until there is a winner the latest is kept.
+            now["score"] = np.full(len(self.seeds), -np.inf)
         improved = now["score"] >= self._best.get("score", -np.inf)
         for key, value in now.items():
             self._best.setdefault(key, np.array(value))[improved] = value[improved]
@@ -163,6 +167,10 @@ class Journal:
     def log(self, text: str) -> None:
         with self.run.log_path.open("a", encoding="utf-8") as log:
             log.write(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {text.strip()}\n")
+
+    @property
+    def _is_searching(self) -> bool:
+        return self.status.steps <= self.plan.config.search_total > 0
 
     def _summarize(self) -> None:
         status, scores = self.status, self._scores

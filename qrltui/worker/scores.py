@@ -37,15 +37,19 @@ class Scores:
             self.history = np.vstack([kept, [steps, mean]])
         return numbers
 
+    def forget(self) -> None:
+        """The next episodes are another agent's."""
+        self.recent[:] = np.nan
+
     @property
     def seed_means(self) -> np.ndarray:
         """NaN for a seed with no episode yet."""
-        counts = np.minimum(self.episodes, SCORE_WINDOW)
+        counts = np.isfinite(self.recent).sum(axis=1)
         return np.nansum(self.recent, axis=1) / np.where(counts, counts, np.nan)
 
     @property
     def mean(self) -> float | None:
-        return float(np.nanmean(self.seed_means)) if self.episodes.any() else None
+        return float(np.nanmean(self.seed_means)) if np.isfinite(self.recent).any() else None
 
     @property
     def form(self) -> np.ndarray:

@@ -99,6 +99,15 @@ def test_a_probe_gets_its_true_values(runs_dir, learner, assignments):
         assert run.metrics()["staleness"].max() > 0
 
 
+def test_memory_works_on_a_host_environment(runs_dir):
+    words = f"env.id=Blackjack-v1 memory.type=lstm {QUICK}"
+    agent = qrltui.load(qrltui.train(settings("a2c", words), steps=320))
+    assert agent.play().observations.shape[1] == agent.plan.task.observation_size
+    first = agent.outputs((12, 5, 0))
+    agent.predict((20, 1, 1))
+    assert not np.allclose(agent.outputs((12, 5, 0)), first)
+
+
 def test_evolution_solves_the_probe(runs_dir):
     words = "env.id=test/TwoSteps-v0 evolution.mutation=0.5 circuit.backend=classical"
     run = qrltui.train(settings("evolution", words), seeds=4, steps=1600)

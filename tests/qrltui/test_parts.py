@@ -12,6 +12,7 @@ from qrltui.config import parse_assignments
 from qrltui.drawing.look import Look
 from qrltui.drawing.search import search_view
 from qrltui.envs.parallel import OffloadingEnv
+from qrltui.groups import first_difference
 from qrltui.plan import essential_choices, make_plan
 from qrltui.sources import combine
 from qrltui.store.files import load_arrays, under
@@ -98,6 +99,7 @@ def test_a_search_resumes_in_mid_generation_and_its_winner_is_an_ordinary_circui
         )
     np.testing.assert_array_equal(saved[0]["weights/layouts"][:, 0], search.record["winners"])
     assert found["seeds"][1]["winner"] in search_view(search, 1, 78, 12, Look()).plain
+    assert (load_arrays(whole.checkpoint_path("best"))["step"] > 576).all()
     searched = whole.episodes()["step"] <= 576
     assert search.record["returns"].sum() == whole.episodes()["return"][searched].sum()
 
@@ -152,3 +154,18 @@ def test_parts_that_do_not_fit_are_refused_by_name(assignments, key, reason):
 def test_a_preset_drops_what_a_change_leaves_no_use_for(preset, change):
     config = make_plan(combine(preset, settings(change))).config
     assert make_plan(essential_choices(config)).config.as_choices() == config.as_choices()
+
+
+def test_a_search_leaves_its_winner_half_of_a_changed_run_and_no_scrap_of_a_whole_one():
+    assert (
+        make_plan(combine("cartpole-evoqas", {"run.steps": 200_000})).config.search.steps == 100_000
+    )
+    whole = make_plan(settings("search.type=weighted search.steps=30000 run.steps=30000"))
+    assert whole.config.search_total == whole.total_updates * whole.config.steps_per_update
+
+
+def test_a_sweep_stored_before_a_setting_existed_is_the_same_sweep():
+    now = make_plan({}).config.as_choices()
+    before = {key: value for key, value in now.items() if not key.startswith("memory.")}
+    assert first_difference(before, now) is None
+    assert first_difference(before, now | {"memory.type": "lstm"}) == "memory.type = none, not lstm"

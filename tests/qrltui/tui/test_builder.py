@@ -117,7 +117,15 @@ def test_every_setting_has_a_row(runs):
     for learner in METHODS:
         draft.set("learner.type", learner)
         keys |= keys_of(draft)
-    assert keys >= SETTINGS.keys() - {"autoencoder.parts"} | {"autoencoder.parts.cue.weight"}
+    draft.set("learner.type", "ppo")
+    for key in ("memory.type", "search.type"):
+        for option in reversed(SETTINGS[key].options):
+            draft.set(key, option)
+            keys |= keys_of(draft)
+    draft.set("circuit.generates", "true")
+    assert keys | keys_of(draft) >= SETTINGS.keys() - {"autoencoder.parts"} | {
+        "autoencoder.parts.cue.weight"
+    }
 
 
 async def test_a_photonic_dqn_is_three_menu_picks(open_app, detached):
