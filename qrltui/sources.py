@@ -58,7 +58,8 @@ _SPECIFIC_TO_ENV = (
     "learner.reward_scale",
     "learner.advantage_floor",
 )
-_SPECIFIC_TO_LEARNER = ("learner.", "critic.", "dqn.", "evolution.", "run.steps", "run.episodes")
+_LENGTHS = ("run.steps", "run.episodes", "search.steps")
+_SPECIFIC_TO_LEARNER = ("learner.", "critic.", "dqn.", "evolution.", *_LENGTHS)
 _SPECIFIC_TO_QUBITS = ("circuit.ansatz", "circuit.encoding", "circuit.pooling", "circuit.readouts")
 _SPECIFIC_TO_CIRCUITS = ("search.", "circuit.generates", "circuit.mapping")
 _SPECIFIC_TO_INPUTS = (*_SPECIFIC_TO_QUBITS, "circuit.input_weights", "circuit.input_map")
@@ -139,12 +140,15 @@ def combine(source: str | Path | None, overrides: Choices) -> Choices:
         name = f"{_FAMILIES.get(_env_of(asked))}-{asked.get('circuit.backend', 'qubit')}"
         name = _BASES.get(_env_of(asked), name)
         base = load_source(name) if name in presets() else base
+    if source in presets() and "run.steps" in overrides:
+        # A preset's search suits its own length. Unset, the search takes half.
+        base.pop("search.steps", None)
     return apply_overrides(base, overrides)
 
 
 def apply_overrides(base: Choices, overrides: Choices) -> Choices:
     """`base | overrides`, less the settings of `base` that suit only what has been replaced."""
-    if is_other_learner := learner_of(base | overrides) != learner_of(base):
+    if learner_of(base | overrides) != learner_of(base):
         kept = {k: value for k, value in base.items() if not k.startswith(_SPECIFIC_TO_LEARNER)}
         learner, own = deciding(kept | overrides), learner_defaults(overrides)
         base = {key: value for key, value in kept.items() if learner.uses(key) and key not in own}
@@ -159,9 +163,6 @@ def apply_overrides(base: Choices, overrides: Choices) -> Choices:
     if any(key in overrides for key in _PARTS):
         chosen = deciding(base | overrides)
         base = {key: value for key, value in base.items() if chosen.unused_by(key) not in _PARTS}
-    if "run.steps" in overrides or is_other_learner:
-        # A preset's search suits its own length. Unset, the search takes half.
-        base = {key: value for key, value in base.items() if key != "search.steps"}
     if "learner.baseline" in overrides and overrides["learner.baseline"] != "critic":
         base = {key: value for key, value in base.items() if not key.startswith("critic.")}
     if overrides.get("circuit.generates") is True:

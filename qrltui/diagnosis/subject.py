@@ -86,7 +86,7 @@ def of_run(run: Run, overrides: Choices) -> Subject:
     named, step, winner = under("weights", saved), saved["step"].max(), None
     if agent.structure:
         search = Search.load(run) if run.search_path.exists() else None
-        if not (search and search.has_ended and step >= search.total_steps):
+        if not (search and search.has_ended and step >= search.plan.config.search_total):
             return Subject(run.name, plan, stand_in(agent), "a run that is still searching")
         winner = search.layout(0)
         named = winner_weights(agent, winner, named)
