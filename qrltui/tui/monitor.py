@@ -1,6 +1,5 @@
 """The monitor: one run, as it trains or afterwards."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import ClassVar
 
@@ -29,6 +28,7 @@ from .monitor_layout import MEANINGS, TABS, TITLES, tab_rows
 from .page import BACK, BOARD_KEYS
 from .playing import PlayingPane
 from .run_page import RUN_KEYS, RunPage
+from .tabs import tab_links
 
 _PANES_OF_PART = {
     "plan": tuple(TITLES),
@@ -81,7 +81,9 @@ class MonitorScreen(CurvePage, RunPage):
         ]
         self.board = Board(self.playing, *panes)
         self.header = Drawing(self._draw_header, id="progress")
-        self.tabs = Links(self._tab_links, id="tabs")
+        self.tabs = Links(
+            lambda width: tab_links(TABS, self.tab, self.action_tab, width), id="tabs"
+        )
 
     def compose_body(self) -> ComposeResult:
         yield from (self.header, self.tabs, self.board)
@@ -194,14 +196,6 @@ class MonitorScreen(CurvePage, RunPage):
         if search := self.feed.search:
             for name in ("search", "circuit"):
                 self.board.panes[name].set_caption(f"seed {search.seeds[self._search_row]}")
-
-    def _tab_links(self, width: int) -> list[tuple[Text, Callable[[], object]]]:
-        links: list[tuple[Text, Callable[[], object]]] = []
-        for number, tab in enumerate(TABS, 1):
-            label = f" {number} {tab} " if width >= 60 or tab == self.tab else f" {number} "
-            style = "bold reverse cyan" if tab == self.tab else "dim"
-            links.append((Text(label, style), partial(self.action_tab, tab)))
-        return links
 
     def _draw_header(self, width: int, height: int) -> Text:
         if (status := self.feed.status) is None:
