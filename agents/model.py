@@ -20,6 +20,7 @@ from .circuits.fock import FockSimulator
 from .circuits.statevector import StateVectorSimulator
 from .coders import Coder
 from .core_pass import Context, CorePass, NetworkPass, Pass
+from .devices.simulator import device_simulator
 from .engine import Tensor, Tree
 from .generator import GeneratedPass
 from .layers import Flatten, Network, Shrink, Unflatten
@@ -205,6 +206,8 @@ class Model:
         return self._by_seed(ops.concatenate(pieces, axis=1))
 
     def _simulator(self, circuit: Circuit) -> Any:
+        if self._settings.simulator.is_external:
+            return device_simulator(circuit, self._settings, self.dtype, self.cutoff)
         if circuit not in self._simulators:
             self._simulators[circuit] = (
                 FockSimulator(circuit, self.cutoff, self.dtype, self._on_gpu)

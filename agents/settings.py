@@ -8,8 +8,10 @@ from pydantic import Field
 from qrltui.envs.settings import EnvSettings, Section, setting
 
 from .circuits.ansatz import ANSATZES
+from .devices.settings import SimulatorSettings
 from .learners.catalog import METHODS, OPTIONAL_SETTINGS, Method
 from .learners.settings import DQNSettings, EvolutionSettings, LearnerSettings
+from .noise.settings import NoiseSettings
 from .search.settings import SEARCH_SETTINGS, SearchSettings
 
 # Photonic results count as true while the mean kept norm is at least this.
@@ -286,6 +288,8 @@ class AgentSettings(Section):
     circuit: CircuitSettings = CircuitSettings()
     memory: MemorySettings = MemorySettings()
     search: SearchSettings = SearchSettings()
+    noise: NoiseSettings = NoiseSettings()
+    simulator: SimulatorSettings = SimulatorSettings()
     critic: CriticSettings = CriticSettings()
     learner: LearnerSettings = LearnerSettings()
     dqn: DQNSettings = DQNSettings()

@@ -12,9 +12,12 @@ if TYPE_CHECKING:
         Run,
         TrainingError,
         diagnose,
+        export,
         load,
         resume,
+        robustness,
         train,
+        verify,
     )
 
 __all__ = [
@@ -25,9 +28,12 @@ __all__ = [
     "Run",
     "TrainingError",
     "diagnose",
+    "export",
     "load",
     "resume",
+    "robustness",
     "train",
+    "verify",
 ]
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from .action_rules import action_rule
 from .agents.settings import TRUE_NORM
 from .agents.startup import choose_engine, loaded_engine
-from .config import validate
+from .config import Choices, validate
 from .envs.errors import InputError
 from .envs.observations import Flattener
 from .envs.task import make_env
@@ -37,7 +37,12 @@ class Agent:
         engine: str | None = None,
         device: str | None = None,
         cutoff: int | None = None,
+        conditions: Choices | None = None,
     ) -> None:
+        """`conditions` changes settings of the sections noise and simulator."""
+        for key in (conditions := conditions or {}):
+            if not key.startswith(("noise.", "simulator.")):
+                raise InputError("a trained agent takes only noise and simulator settings.", key)
         stored = run.plan
         if checkpoint not in ("latest", "best"):
             raise InputError(f"{checkpoint!r} is not allowed. Use latest, best.", "checkpoint")
@@ -60,7 +65,9 @@ class Agent:
             "circuit.cutoff": int(self._saved["cutoff"]) if cutoff is None else cutoff,
             "run.memory_gb": 0,
         }
-        self.plan = Plan.of(validate(stored.config.as_choices() | changes), stored.task)
+        self.plan = Plan.of(
+            validate(stored.config.as_choices() | changes | conditions), stored.task
+        )
         check_machine(self.plan)
         self._deciders: dict[int, Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]] = {}
         self._memories: dict[int, np.ndarray] = {}

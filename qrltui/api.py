@@ -15,10 +15,13 @@ from .diagnosis.options import Options
 from .diagnosis.results import Diagnosis
 from .diagnosis.subject import Subject, changes_agent, named_run, of_run
 from .envs.errors import InputError, TrainingError, did_you_mean
+from .exporting.api import export as export
 from .plan import make_plan
+from .robustness_report import robustness as robustness
 from .sources import FLAGS, apply_overrides, combine
 from .store.run import Checkpoint, Run
 from .store.runs import Runs
+from .verification import verify as verify
 from .worker.jobs import work
 
 _KEYWORDS = {flag[2:].replace("-", "_"): key for key, flag in FLAGS.items()}
@@ -37,8 +40,9 @@ def train(
 ) -> Run:
     """Train an agent, in this process unless `detach`, and return its run.
 
-    `flags` are those of `qrltui train`: env, learner, backend, ae, latent, layers, c_ae, seeds,
-    seed, steps, engine, device. `settings` is its `--set`, by dotted key or nested.
+    `flags` are those of `qrltui train`: env, learner, backend, ae, latent, layers, memory,
+    search, c_ae, simulator, shots, seeds, seed, steps, engine, device. `settings` is its `--set`,
+    by dotted key or nested.
 
     Raises InputError before anything is written, and TrainingError if training fails. Ctrl+C saves
     the run before it raises KeyboardInterrupt.
@@ -74,9 +78,15 @@ def load(
     engine: str | None = None,
     device: str | None = None,
     cutoff: int | None = None,
+    simulator: str | None = None,
+    settings: Mapping[str, Any] | None = None,
 ) -> Agent:
-    """The agent of a run, given by name, path or as a Run."""
-    return Agent(_found(run, runs_dir), checkpoint, engine, device, cutoff)
+    """The agent of a run, given by name, path or as a Run.
+
+    `settings` may change those of the sections noise and simulator.
+    """
+    changes = flatten(settings or {}) | ({"simulator.name": simulator} if simulator else {})
+    return Agent(_found(run, runs_dir), checkpoint, engine, device, cutoff, changes)
 
 
 def diagnose(

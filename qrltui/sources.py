@@ -35,6 +35,8 @@ FLAGS = {
     "memory.type": "--memory",
     "search.type": "--search",
     "autoencoder.c_ae": "--c-ae",
+    "simulator.name": "--simulator",
+    "noise.shots": "--shots",
     "run.seeds": "--seeds",
     "run.seed": "--seed",
     "run.steps": "--steps",

@@ -11,15 +11,18 @@ from .compare import compare
 from .diagnose import diagnose
 from .doctor import doctor
 from .evaluate import evaluate
+from .export import export
 from .importing import import_folder
 from .listing import list_runs, presets, settings
 from .manage import delete, overlay, rename
 from .pretrain import pretrain
 from .replay import replay
 from .reproduce import reproduce
+from .robustness import robustness
 from .show import show
 from .sweep import sweep
 from .training import resume, stop, train
+from .verify import verify
 from .workbench import watch, workbench
 
 app = typer.Typer(
@@ -40,6 +43,9 @@ app.command()(watch)
 app.command()(replay)
 app.command("eval")(evaluate)
 app.command()(diagnose)
+app.command()(verify)
+app.command()(robustness)
+app.command()(export)
 app.command()(overlay)
 app.command()(rename)
 app.command()(delete)

@@ -55,6 +55,8 @@ def sweep(
     memory: flags.Memory = None,
     search: flags.Search = None,
     c_ae: flags.CAe = None,
+    simulator: flags.Simulator = None,
+    shots: flags.Shots = None,
     seeds: flags.Seeds = None,
     seed: flags.Seed = None,
     steps: flags.Steps = None,

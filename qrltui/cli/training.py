@@ -33,6 +33,8 @@ def train(
     memory: flags.Memory = None,
     search: flags.Search = None,
     c_ae: flags.CAe = None,
+    simulator: flags.Simulator = None,
+    shots: flags.Shots = None,
     seeds: flags.Seeds = None,
     seed: flags.Seed = None,
     steps: flags.Steps = None,

@@ -1,6 +1,7 @@
 """What can be done to a run, from the list and from its monitor alike."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import ClassVar
 
 from textual.binding import BindingType
@@ -16,10 +17,13 @@ from .consent import with_consent
 from .diagnose import DiagnoseScreen
 from .dialogs import Choice, Menu, Prompt, Reader
 from .draft import Draft
+from .export import open_export
 from .feed import draw_log, log_tail
 from .keys import key
 from .page import Page
 from .replay import ReplayScreen
+from .robustness import open_robustness
+from .verify import open_verify
 
 RUN_KEYS: list[BindingType] = [
     key("p", "replay", "Replay", "Watch the agent play, step by step"),
@@ -28,6 +32,9 @@ RUN_KEYS: list[BindingType] = [
     key("x", "extend", "Extend", "Raise the number of steps and train on"),
     key("e", "evaluate", "Evaluate", "Score the agent on new episodes", show=False),
     key("g", "diagnose", "Diagnose", "Measure the circuit's gradients, and judge them", show=False),
+    key("V", "verify", "Verify", "Check the agent against PennyLane or Piquasso", show=False),
+    key("N", "robustness", "Robustness", "Score the agent under shots and noise", show=False),
+    key("E", "export", "Export", "Write the circuit, a script, an episode or curves", show=False),
     key("c", "clone", "Clone", "Open this run's settings in the builder", show=False),
     key("l", "log", "Log", "Read the worker's log", show=False),
 ]
@@ -43,6 +50,9 @@ class RunPage(Page):
         "extend",
         "evaluate",
         "diagnose",
+        "verify",
+        "robustness",
+        "export",
         "clone",
         "log",
     )
@@ -67,6 +77,8 @@ class RunPage(Page):
             "extend": not status.is_active,
             "replay": status.steps > 0,
             "evaluate": status.steps > 0,
+            "verify": status.steps > 0,
+            "robustness": status.steps > 0,
         }.get(action, True)
 
     def action_replay(self) -> None:
@@ -92,6 +104,15 @@ class RunPage(Page):
         with self.reporting():
             core_of(self.run.plan.blueprint)
             self.app.push_screen(DiagnoseScreen(self.run.name, [str(self.run.path)]))
+
+    def action_verify(self) -> None:
+        self._if_trusted(partial(open_verify, self))
+
+    def action_robustness(self) -> None:
+        self._if_trusted(partial(open_robustness, self))
+
+    def action_export(self) -> None:
+        self._if_trusted(partial(open_export, self))
 
     def action_clone(self) -> None:
         self._if_trusted(self._clone)

@@ -1,0 +1,1 @@
+"""Running circuits on PennyLane's devices and on Piquasso."""

@@ -1,0 +1,1 @@
+"""Finite shots and noise, within the compiled step."""

@@ -1,0 +1,5 @@
+"""robustness."""
+
+
+def robustness() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""export."""
+
+
+def export() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""verify."""
+
+
+def verify() -> None:
+    raise NotImplementedError
