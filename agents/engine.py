@@ -64,7 +64,10 @@ def device_scope(wanted: str) -> tuple[AbstractContextManager[Any], str]:
 
 
 def compiled(function: Callable[..., Tree]) -> Callable[..., Tree]:
-    """Turn a function of trees into one XLA call, compiled once for each set of shapes."""
+    """Turn a function of trees into one XLA call, compiled once for each set of shapes.
+
+    TensorFlow's XLA cannot call Python, so there a function that uses `on_host` is a plain graph.
+    """
     if NAME == "jax":
         return jax.jit(function)
 
@@ -77,8 +80,14 @@ def compiled(function: Callable[..., Tree]) -> Callable[..., Tree]:
             layouts.append(results_layout)
             return to_tensors(results)
 
-        graph = tf.function(flat, jit_compile=True, autograph=False)
-        return graph.get_concrete_function(*(tf.TensorSpec(*kind) for kind in kinds)), layouts[0]
+        def graph(uses_xla: bool) -> Any:
+            made = tf.function(flat, jit_compile=uses_xla, autograph=False)
+            return made.get_concrete_function(*(tf.TensorSpec(*kind) for kind in kinds))
+
+        try:
+            return graph(True), layouts[0]
+        except _CallsHost:
+            return graph(False), layouts[0]
 
     def call(*arguments: Tree) -> Tree:
         """Calling the tf.function itself takes 0.1 ms more, longer than a small circuit runs."""
@@ -88,6 +97,28 @@ def compiled(function: Callable[..., Tree]) -> Callable[..., Tree]:
         return results.unflatten(graph.inference_fn.call_flat(*tensors, *graph.captured_inputs))
 
     return call
+
+
+class _CallsHost(Exception):
+    """Ends a trace for XLA that has met `on_host`."""
+
+
+def on_host(
+    function: Callable[..., np.ndarray], shape: tuple[int, ...], dtype: str, *inputs: Tensor
+) -> Tensor:
+    """`function` of NumPy arrays, from within compiled code. Not differentiable.
+
+    It may run on any thread, or not at all if its result is unused, and must not raise.
+    """
+
+    def call(*arrays: Any) -> np.ndarray:
+        return np.asarray(function(*map(np.asarray, arrays)), dtype)
+
+    if NAME == "jax":
+        return jax.pure_callback(call, jax.ShapeDtypeStruct(shape, dtype), *inputs)
+    if tf.__internal__.get_enclosing_xla_context() is not None:
+        raise _CallsHost
+    return tf.ensure_shape(tf.numpy_function(call, inputs, dtype, stateful=False), shape)
 
 
 def to_numpy(tree: Tree) -> Tree:

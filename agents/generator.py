@@ -14,6 +14,7 @@ from .blueprint import Blueprint
 from .circuits.rounds import z_signs
 from .circuits.simulators import qubit_simulator
 from .core_pass import Context, Named, NetworkPass, Outcome
+from .devices.simulator import DeviceSimulator
 from .engine import Tensor, Tree
 from .networks import run_network
 
@@ -23,7 +24,11 @@ class GeneratedPass(NetworkPass):
         assert blueprint.circuit
         super().__init__(blueprint.policy)
         self._mapping, self._dtype, self._wires = blueprint.mapping, dtype, blueprint.circuit.wires
-        self._simulator = qubit_simulator(blueprint.circuit, dtype)
+        self._simulator = (
+            DeviceSimulator(blueprint.circuit, blueprint.settings, dtype)
+            if blueprint.settings.simulator.is_external
+            else qubit_simulator(blueprint.circuit, dtype)
+        )
         self._bits = -z_signs(self._wires)[: blueprint.policy.num_parameters].T.astype(dtype)
 
     def prepare(self, named: Named) -> Named:

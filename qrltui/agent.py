@@ -12,6 +12,7 @@ import numpy as np
 from .action_rules import action_rule
 from .agents.settings import TRUE_NORM
 from .agents.startup import choose_engine, loaded_engine
+from .conditions import conditions_phrase, playing_conditions
 from .config import Choices, validate
 from .envs.errors import InputError
 from .envs.observations import Flattener
@@ -39,10 +40,10 @@ class Agent:
         cutoff: int | None = None,
         conditions: Choices | None = None,
     ) -> None:
-        """`conditions` changes settings of the sections noise and simulator."""
-        for key in (conditions := conditions or {}):
-            if not key.startswith(("noise.", "simulator.")):
-                raise InputError("a trained agent takes only noise and simulator settings.", key)
+        """`conditions` changes settings of the sections noise and simulator. Unless they name
+        another, the simulator is the compiled one, whatever the run trained on.
+        """
+        conditions = playing_conditions(conditions or {})
         stored = run.plan
         if checkpoint not in ("latest", "best"):
             raise InputError(f"{checkpoint!r} is not allowed. Use latest, best.", "checkpoint")
@@ -73,6 +74,20 @@ class Agent:
         self._memories: dict[int, np.ndarray] = {}
         self._players: dict[int, Playing] = {}
         self._generator = np.random.default_rng(self.seeds[0])
+
+    @property
+    def conditions(self) -> dict[str, Any]:
+        """How the circuit runs, and what an external simulator has executed for this agent."""
+        config = self.plan.config
+        # They all share one count.
+        executions = max((playing.executions for playing in self._players.values()), default=0)
+        return {
+            "conditions": conditions_phrase(config) if self.plan.blueprint.circuit else "",
+            "simulator": config.simulator.name,
+            "noise": config.noise.model_dump(),
+            "executions": executions,
+            "total_shots": executions * config.noise.shots,
+        }
 
     def outputs(self, observation: Any, seed: int | None = None) -> Any:
         """For an observation as the environment gives it, or for a batch: each action's
@@ -136,6 +151,7 @@ class Agent:
         result = self._at_true_cutoff(lambda playing: playing.evaluate(episodes, sample))
         about = {"name": self.run.name, "checkpoint": self.checkpoint, "episodes": episodes}
         about["actions"] = action_rule(self.plan.blueprint, sample)
+        about |= self.conditions
         warning = self.run.status.warning
         if result["kept_norm"] is not None and result["kept_norm"] < TRUE_NORM:
             kept = f"kept only {result['kept_norm']:.3f} of the norm"
@@ -175,13 +191,19 @@ class Agent:
 
             named, normalizer = under("weights", self._saved), under("normalizer", self._saved)
             plan = self.plan
-            if plan.config.circuit.generates:
+            if plan.config.circuit.generates and not self._remakes_network:
                 # The checkpoint holds the network that the circuit made, so no circuit is run.
                 plain = {"circuit.backend": "classical", "circuit.generates": False}
                 plan = Plan.of(validate(plan.config.as_choices() | plain), plan.task)
                 named |= under("generated", self._saved)
             self._players[cutoff] = Playing(plan, cutoff, self.seeds, named, normalizer)
         return self._players[cutoff]
+
+    @property
+    def _remakes_network(self) -> bool:
+        """Whether Quantum-Train's circuit now runs otherwise than it did for the checkpoint."""
+        config = self.plan.config
+        return config.simulator.is_external or config.noise != self.run.config.noise
 
     def _row(self, seed: int | None) -> int:
         if seed is not None and seed not in self.seeds:

@@ -11,10 +11,11 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import IO
 
+from .conditions import conditions_phrase, resumed_conditions
 from .config import Choices, validate
 from .envs.errors import InputError
 from .envs.task import resolve_env
-from .plan import Plan, check_machine
+from .plan import Plan, budget_shortfall, check_machine
 from .processes import module_command
 from .store.files import load_arrays, under
 from .store.run import CONFIG, Run
@@ -55,13 +56,18 @@ def new_job(runs: Runs, plan: Plan, name: str | None = None) -> Job:
 
 
 def resumed_job(run: Run, changes: Choices | None = None) -> Job:
-    """Ready `run` to go on from its checkpoint. `changes` may hold settings of the run section."""
+    """Ready `run` to go on from its checkpoint.
+
+    `changes` may hold settings of the sections run, noise and simulator.
+    """
     lock = run.lock()
     try:
         plan, status = _resumed_plan(run, changes or {}), run.status
         if status.state == "damaged":
             # The worker makes the rest of a status from the checkpoint.
             status = Status(state="starting", created=time.time())
+        if (now := conditions_phrase(plan.config)) != conditions_phrase(run.config):
+            status.notes.append(f"From step {status.steps:,} it trained on {now}.")
         run.stop_path.unlink(missing_ok=True)
         status.state, status.message, status.steps_per_second = "starting", "", None
         run.write_plan(plan, status)
@@ -81,9 +87,12 @@ def _resumed_plan(run: Run, changes: Choices) -> Plan:
     stored, status = run.plan, run.status
     if "run.steps" in changes:
         changes = {"run.episodes": 0} | changes
+    changes = resumed_conditions(stored.config, changes)
     plan = Plan.of(validate(stored.config.as_choices() | changes), stored.task)
     config = plan.config
     check_machine(plan)
+    if reason := budget_shortfall(plan, status.executions):
+        raise InputError(reason, "--budget")
     task = resolve_env(config.env)[1]
     spaces = attrgetter("parts", "num_actions", "action_bounds")
     if spaces(task) != spaces(stored.task):

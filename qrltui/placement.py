@@ -32,6 +32,8 @@ def place(plan: Plan, seeds: int, has_gpu: bool) -> Placement:
     wanted = plan.config.run.device
     if wanted == "cpu":
         return Placement("cpu", "", plan)
+    if plan.config.simulator.is_external:
+        return Placement("cpu", f"Circuits run on {plan.config.simulator.name}.", plan)
     if not has_gpu:
         # A GPU that was asked for is refused where the engine looks for it.
         return Placement("gpu" if wanted == "gpu" else "cpu", "No GPU was found.", plan)

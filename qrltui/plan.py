@@ -1,11 +1,14 @@
 """From choices to a checked, fully resolved plan, without loading a numerical framework."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.util import find_spec
 from typing import Any
 
 from .agents.blueprint import Blueprint
 from .agents.circuits.cost import state_size
+from .agents.devices.checks import check_simulator
+from .agents.devices.cost import update_executions
 from .agents.memory import Footprint, footprint
 from .agents.settings import MOST_CUTOFF
 from .agents.sizing import fit_to_task
@@ -67,6 +70,17 @@ class Plan:
     def total_updates(self) -> int:
         return -(-self.config.run.steps // self.config.steps_per_update)
 
+    @cached_property
+    def update_executions(self) -> int:
+        """The most circuits that one update of all seeds sends to an external simulator."""
+        is_external = self.config.simulator.is_external
+        return self.config.run.seeds * update_executions(self.blueprint) if is_external else 0
+
+    def executions(self, steps_done: int = 0) -> int:
+        """The same for the rest of training."""
+        left = self.total_updates - steps_done // self.config.steps_per_update
+        return left * self.update_executions
+
     def summary(self, cutoff: int | None = None) -> dict[str, Any]:
         """At `cutoff`, if training has raised it."""
         circuit, cutoff = self.blueprint.circuit, cutoff or self.config.circuit.cutoff
@@ -75,6 +89,8 @@ class Plan:
             "parameters": self.blueprint.parameters,
             "state_size": state_size(circuit, cutoff) if circuit else 0,
             "memory_bytes": self.footprint(cutoff).total_bytes,
+            "most_executions": self.executions(),
+            "most_shots": self.executions() * self.config.noise.shots,
         }
 
 
@@ -92,7 +108,20 @@ def make_plan(choices: Choices) -> Plan:
     plan = Plan.of(fit_to_task(config, task), task)
     check_machine(plan)
     check_pretrained_fits(plan.blueprint)
+    if reason := budget_shortfall(plan, 0):
+        raise InputError(reason, "simulator.budget")
     return plan
+
+
+def budget_shortfall(plan: Plan, executed: int) -> str:
+    """Why no further update may begin after `executed` circuits; empty if one may."""
+    budget, needed = plan.config.simulator.budget, plan.update_executions
+    if not 0 < budget < executed + needed:
+        return ""
+    return (
+        f"{executed:,} of the budget's {budget:,} circuit executions are spent, and an update may "
+        f"take {needed:,}. Raise simulator.budget to {executed + needed:,} or more."
+    )
 
 
 def check_machine(plan: Plan) -> None:
@@ -102,6 +131,10 @@ def check_machine(plan: Plan) -> None:
         remedy = "Install qrltui with its jax extra" if config.run.engine == "jax" else "Install it"
         reason = f"{config.run.engine} is not installed. {remedy}, or use the other engine."
         raise InputError(reason, "run.engine")
+    check_simulator(plan.blueprint)
+    if config.simulator.is_external and config.run.device == "gpu":
+        reason = f"{config.simulator.name} does the circuit's work, so use cpu or auto."
+        raise InputError(reason, "run.device")
     needed = plan.footprint().total_bytes
     if needed <= plan.memory_limit:
         return

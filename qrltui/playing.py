@@ -5,11 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from keras import ops
 
 from .agents import engine
 from .agents.actions import make_actions
+from .agents.batches import DirectBatches
 from .agents.blueprint import Blueprint
-from .agents.engine import map_tree
+from .agents.devices.link import link_of
+from .agents.devices.player import DevicePlayer
+from .agents.engine import Tensor, map_tree
 from .agents.model import Model
 from .agents.normalizer import Normalizer
 from .agents.player import Player
@@ -23,6 +27,7 @@ from .store.recordings import Episode
 
 # Episodes that are played side by side for each seed.
 _WAVE = {"host": 8, "physics": 128, "table": 128}
+_VISITING_EPISODES = 4
 
 
 class Playing:
@@ -37,20 +42,33 @@ class Playing:
         self._rows = plan.footprint(cutoff).rows
         stepper = make_stepper(config.env, plan.task, dtype)
         model = Model(plan.blueprint, dtype, cutoff, self._device == "gpu")
-        self._player = Player(model, stepper, self._rows)
+        self._link = link_of(config) if config.simulator.is_external else None
+        if self._link and not self._link.is_open:
+            assert plan.blueprint.circuit
+            self._link.open(plan.blueprint.circuit.wires, seeds[0])
+            # Two episodes that meet the same state must not meet the same luck.
+            self._link.shares_results = not config.noise.shots
+        self._player = (DevicePlayer if self._link else Player)(model, stepper, self._rows)
         agent = Start(plan.blueprint.flatten_weights(weights), Normalizer(**normalizer))
         self._agent = map_tree(lambda leaf: leaf.astype(dtype), agent)
+
+    @property
+    def executions(self) -> int:
+        """Circuits that an external simulator has been sent."""
+        return self._link.executions if self._link else 0
 
     def decider(self, row: int) -> Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]:
         """From observations with their memory (n, size) to logits (n, outputs) and new memory."""
         with engine.device_scope(self._device)[0]:
             decide = self._player.predictor(self._one(row))
+        self._check()
         outputs = make_actions(self._plan.task).outputs
 
         def logits(inputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            # Two batch sizes serve every n, so there are at most two compiles.
+            # Two batch sizes serve every n, so there are at most two compiles. But a device
+            # would execute the padding.
             count = len(inputs)
-            rows = 1 if count == 1 else self._rows
+            rows = count if count == 1 or self._link else self._rows
             columns = np.zeros(
                 (1, inputs.shape[1], count + -count % rows), self._player.model.dtype
             )
@@ -58,6 +76,7 @@ class Playing:
             with engine.device_scope(self._device)[0]:
                 pieces = [decide(columns[..., at : at + rows]) for at in range(0, count, rows)]
             made = np.concatenate(pieces, axis=2)[0, :, :count].T
+            self._check()
             return made[:, :outputs], made[:, outputs:]
 
         return logits
@@ -77,6 +96,8 @@ class Playing:
         """With the lowest seed's mean kept norm."""
         stepping, is_photonic = self._plan.task.stepping, self._plan.blueprint.is_photonic
         width = min(episodes, _WAVE[stepping], self._rows if stepping != "table" else episodes)
+        if isinstance(self._player, DevicePlayer):
+            self._player.counted_episodes = episodes
         with engine.device_scope(self._device)[0]:
             play = self._player.episodes(self._agent, self._seeds, width, sample)
             waves = [_outcomes(play(wave)) for wave in range(-(-episodes // width))]
@@ -102,6 +123,49 @@ class Playing:
             "seeds": seeds,
         }
         return result, float(kept_norms.min())
+
+    def visited(self) -> list[np.ndarray]:
+        """For each seed (n, size): what it saw and remembered in some episodes, as in training."""
+        with engine.device_scope(self._device)[0]:
+            played = self._player.episodes(self._agent, self._seeds, _VISITING_EPISODES, True)(0)
+        states = played.state.transpose(1, 3, 0, 2)  # (S, E, T, size)
+        memory = states[..., states.shape[3] - self._plan.blueprint.memory_size :]
+        inputs = np.concatenate([self._player.batches.observations(states), memory], axis=3)
+        is_first = np.arange(states.shape[2]) < _lengths(played)[..., None]
+        return [own[counts] for own, counts in zip(inputs, is_first, strict=True)]
+
+    def answers(self, inputs: np.ndarray) -> Arrays:
+        """All that the agent's circuits bear on, each (S, n, B), for inputs (S, size, B)."""
+        model, blueprint = self._player.model, self._plan.blueprint
+
+        def answer(agent: Start, inputs: Tensor) -> dict[str, Tensor]:
+            weights = model.prepare_critic(model.prepare(model.unpack(*agent)))
+
+            def of(seen: Tensor) -> dict[str, Tensor]:
+                decision, found = model.act(weights, seen), {}
+                kept_norm = decision.kept_norm
+                if blueprint.settings.circuit.backend != "classical":
+                    found = {"readouts": decision.readouts, blueprint.output_kind: decision.logits}
+                    found |= {"memory": decision.memory} if blueprint.cell else {}
+                if blueprint.critic_core:
+                    found["critic"], critic_norm = model.value(weights, seen, decision)
+                    kept_norm = ops.concatenate([kept_norm, critic_norm], axis=1)
+                return found | ({"kept_norm": kept_norm} if blueprint.is_photonic else {})
+
+            return DirectBatches(self._rows).read(of, inputs)
+
+        with engine.device_scope(self._device)[0]:
+            given = self._agent, inputs.astype(model.dtype)
+            found: Arrays = engine.to_numpy(engine.compiled(answer)(*given))
+        self._check()
+        if (kind := blueprint.output_kind) in found:
+            found[kind] = shown_outputs(blueprint, found[kind].swapaxes(1, 2)).swapaxes(1, 2)
+        order = ("readouts", kind, "memory", "critic", "kept_norm")
+        return {name: found[name] for name in order if name in found}
+
+    def _check(self) -> None:
+        if self._link:
+            self._link.check()
 
     def _one(self, row: int) -> Start:
         return map_tree(lambda leaf: leaf[row : row + 1], self._agent)

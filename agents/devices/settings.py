@@ -2,12 +2,24 @@
 
 from qrltui.envs.settings import Section, setting
 
+COMPILED, PIQUASSO, PENNYLANE = "compiled", "piquasso", "pennylane:"
+
 
 class SimulatorSettings(Section):
-    name: str = setting(
-        "compiled", "What runs the circuit: compiled, pennylane:DEVICE or piquasso."
+    name: str = setting(COMPILED, "What runs the circuit: compiled, pennylane:DEVICE or piquasso.")
+    options: str = setting(
+        "", "For a PennyLane device: KEY=VALUE words. $NAME reads an environment variable."
     )
+    budget: int = setting(
+        0, "The most circuits to execute on PennyLane or Piquasso; 0 is no limit.", ge=0, le=10**15
+    )
+    batch: int = setting(256, "The most circuits sent to a device at once.", ge=1, le=10**5)
 
     @property
     def is_external(self) -> bool:
-        return self.name != "compiled"
+        return self.name != COMPILED
+
+    @property
+    def device(self) -> str:
+        """PennyLane's name for it; empty for any other simulator."""
+        return self.name.removeprefix(PENNYLANE) if self.name.startswith(PENNYLANE) else ""

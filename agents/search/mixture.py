@@ -8,6 +8,7 @@ from keras import ops
 
 from ..blueprint import Blueprint
 from ..core_pass import Context, Named, Outcome, circuit_inputs, head_outputs
+from ..devices.simulator import DeviceSimulator
 from ..engine import Tensor, Tree
 from ..members import flattened, repeated
 from .structure import LAYOUTS, PREFERENCES
@@ -19,7 +20,11 @@ class MixturePass:
         structure, core = blueprint.structure, blueprint.policy_core
         assert structure and core
         self._core, self._task = core, blueprint.task
-        self._simulator = SwitchedSimulator(structure.space, dtype)
+        self._simulator = (
+            DeviceSimulator(structure.space, blueprint.settings, dtype)
+            if blueprint.settings.simulator.is_external
+            else SwitchedSimulator(structure.space, dtype)
+        )
         self._count = 1 if blueprint.is_settled else structure.layouts
         self._is_weighted = structure.kind == "weighted"
 

@@ -10,6 +10,8 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
+from ..config import Choices, parse_assignments
+
 INTERRUPTED = 130
 _json_output: TextIO | None = None
 
@@ -36,6 +38,10 @@ Best = Annotated[bool, typer.Option("--best", help="Use the best checkpoint, not
 Sample = Annotated[
     bool, typer.Option("--sample", help="Draw actions as in training, not the likeliest or best.")
 ]
+Conditions = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="A setting of noise or simulator."),
+]
 
 # Names and messages are users' text: never markup, emoji codes or something to highlight.
 out = Console(markup=False, emoji=False, highlight=False)
@@ -45,6 +51,21 @@ err = Console(markup=False, emoji=False, highlight=False, stderr=True)
 def say(text: str, style: str = "", console: Console = out) -> None:
     """Print without wrapping, so that commands and paths can be copied."""
     console.print(text, style=style, soft_wrap=True)
+
+
+def chosen_conditions(
+    simulator: str | None, shots: str | None, others: list[str] | None
+) -> Choices:
+    """From --simulator, --shots and --set."""
+    flags = {"simulator.name": simulator, "noise.shots": shots}
+    given = [f"{key}={text}" for key, text in flags.items() if text is not None]
+    return parse_assignments([*given, *(others or [])])
+
+
+def say_cost(cost: str, json: bool) -> None:
+    """What a device is about to be asked for, if anything."""
+    if cost:
+        say(cost, console=err if json else out)
 
 
 def print_json(value: Any) -> None:

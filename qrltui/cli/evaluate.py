@@ -6,20 +6,25 @@ import typer
 
 from ..agent import Agent
 from ..agents.startup import claim_one_device
+from ..conditions import played_phrase, playing_cost
 from ..store.runs import Runs
 from ..text import counted, format_return
+from . import flags
 from .common import (
     Best,
+    Conditions,
     Device,
     Engine,
     Json,
     RunArgument,
     RunsDir,
     Sample,
+    chosen_conditions,
     plain_table,
     print_json,
     print_table,
     say,
+    say_cost,
 )
 
 
@@ -31,13 +36,18 @@ def evaluate(
     cutoff: Annotated[
         int | None, typer.Option(help="Play a photonic agent at this cutoff.")
     ] = None,
+    simulator: flags.Simulator = None,
+    shots: flags.Shots = None,
+    assignments: Conditions = None,
     engine: Engine = None,
     device: Device = None,
     runs_dir: RunsDir = None,
     json: Json = False,
 ) -> None:
     """Score a saved agent on new episodes."""
-    agent = Agent(Runs(runs_dir).find(run), "best" if best else "latest", engine, device, cutoff)
+    found, conditions = Runs(runs_dir).find(run), chosen_conditions(simulator, shots, assignments)
+    agent = Agent(found, "best" if best else "latest", engine, device, cutoff, conditions)
+    say_cost(playing_cost(agent.plan, episodes * len(agent.seeds)), json)
     claim_one_device(agent.plan.config.run.device)
     result = agent.evaluate(episodes, sample)
     if json:
@@ -56,5 +66,7 @@ def evaluate(
         f"Mean return {format_return(result['mean_return'])} over {counted(episodes, 'episode')} a "
         f"seed: {result['actions']} actions, {result['checkpoint']} checkpoint{at}."
     )
+    if result["conditions"]:
+        say(played_phrase(result))
     if result["warning"]:
         say(result["warning"], "yellow")

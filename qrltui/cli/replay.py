@@ -7,7 +7,22 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..envs.errors import InputError
-from .common import Best, Device, Engine, Json, RunArgument, RunsDir, Sample, out, print_json, say
+from . import flags
+from .common import (
+    Best,
+    Conditions,
+    Device,
+    Engine,
+    Json,
+    RunArgument,
+    RunsDir,
+    Sample,
+    chosen_conditions,
+    out,
+    print_json,
+    say,
+    say_cost,
+)
 from .consent import confirm_code
 from .terminal import Ascii, print_drawing, terminal_look
 
@@ -38,6 +53,9 @@ def replay(
     ] = None,
     speed: Annotated[float, typer.Option(min=0.01, help="A factor on the pace.")] = 1.0,
     save: Annotated[Path | None, typer.Option(help="Also write the episode as .npz.")] = None,
+    simulator: flags.Simulator = None,
+    shots: flags.Shots = None,
+    assignments: Conditions = None,
     engine: Engine = None,
     device: Device = None,
     ascii: Ascii = False,
@@ -46,8 +64,10 @@ def replay(
 ) -> None:
     """Watch an agent play one episode, with what it makes of each step."""
     from ..action_rules import action_rule
+    from ..agent import Agent
+    from ..conditions import played_phrase, playing_cost
     from ..drawing.agent_art import AgentArt
-    from ..drawing.named_code import named_code
+    from ..drawing.named_code import played_code
     from ..drawing.status import remarks
     from ..store.runs import Runs
     from ..text import counted, format_return
@@ -59,20 +79,24 @@ def replay(
         raise InputError(f"'{run.name}' has seeds {seeds[0]} to {seeds[-1]}. Use one.", "--seed")
     if save and not save.absolute().parent.is_dir():
         raise InputError(f"there is no folder {save.parent}. Make it first.", "--save")
+    conditions, how = chosen_conditions(simulator, shots, assignments), {}
     if recorded is not None:
-        if best or episode:
-            reason = "a recording is played as it happened. Drop --best and --episode."
+        if best or episode or conditions:
+            others = "--simulator, --shots and --set" if conditions else "--best and --episode"
+            reason = f"a recording is played as it happened. Drop {others}."
             raise InputError(reason, "--recorded")
         source, played = "recording", _recorded_episode(run, recorded, seed)
     else:
-        confirm_code(named_code(plan.config.as_choices()))
+        confirm_code(played_code(plan.config.as_choices()))
         source = "best" if best else "latest"
-        played = _new_episode(run, source, seed, sample, episode, engine, device)
+        agent = Agent(run, "best" if best else "latest", engine, device, None, conditions)
+        say_cost(playing_cost(agent.plan, 1), as_json)
+        played, how = agent.play(seed, sample, episode), agent.conditions
     if save:
         _save(save, played)
     if as_json:
         facts = {"name": run.name, "source": source, "warning": status.warning}
-        print_json(facts | {"notes": status.notes} | _as_json(plan.blueprint, played))
+        print_json(facts | how | {"notes": status.notes} | _as_json(plan.blueprint, played))
         return
     art, look = AgentArt(plan), terminal_look(ascii)
     origin = "recorded" if recorded is not None else f"{source} checkpoint"
@@ -84,22 +108,10 @@ def replay(
         _print_steps(art, played, look)
     total = format_return(float(played.rewards.sum()))
     say(f"Return {total} in {counted(len(played.actions), 'step')}.")
+    if how.get("conditions"):
+        say(played_phrase(how))
     for remark in remarks(status):
         say(remark, "yellow")
-
-
-def _new_episode(
-    run: "Run",
-    checkpoint: Any,
-    seed: int | None,
-    sample: bool,
-    episode: int,
-    engine: str | None,
-    device: str | None,
-) -> "Episode":
-    from ..agent import Agent
-
-    return Agent(run, checkpoint, engine, device).play(seed, sample, episode)
 
 
 def _recorded_episode(run: "Run", step: str, seed: int | None) -> "Episode":

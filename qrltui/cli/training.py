@@ -7,7 +7,10 @@ import typer
 
 from .. import control
 from ..agents.startup import choose_engine, claim_one_device
+from ..conditions import check_conditions, training_cost, usage_phrase
+from ..config import parse_assignments
 from ..control import Job
+from ..drawing.named_code import device_code
 from ..envs.errors import InputError, TrainingError
 from ..plan import Plan, make_plan
 from ..store.run import Run
@@ -15,8 +18,20 @@ from ..store.runs import Runs
 from ..text import counted, format_return, format_seconds
 from ..worker.jobs import work
 from . import flags
-from .common import INTERRUPTED, Json, RunArgument, RunsDir, err, out, print_json, print_table, say
-from .consent import confirm_source
+from .common import (
+    INTERRUPTED,
+    Conditions,
+    Json,
+    RunArgument,
+    RunsDir,
+    err,
+    out,
+    print_json,
+    print_table,
+    say,
+    say_cost,
+)
+from .consent import confirm_code, confirm_source
 from .progress import showing_progress
 from .show import plan_table, run_summary, status_summary
 
@@ -48,9 +63,10 @@ def train(
     json: Json = False,
 ) -> None:
     """Train an agent. Flags override the preset or file, and --set overrides flags."""
-    if dry_run:
+    choices = flags.chosen(context)
+    if dry_run or (device_code(choices) and simulator is None):
         confirm_source(source)
-    plan, runs = make_plan(flags.chosen(context)), Runs(runs_dir)
+    plan, runs = make_plan(choices), Runs(runs_dir)
     if name is not None:
         runs.check_new_name(name)
     if dry_run and json:
@@ -58,8 +74,10 @@ def train(
     elif dry_run:
         say(plan.config.as_toml())
         print_table(plan_table(plan))
+        say_cost(training_cost(plan), json)
     else:
         check_gpu(plan)
+        say_cost(training_cost(plan), json)
         _see_through(control.new_job(runs, plan, name), detach, json)
 
 
@@ -70,16 +88,25 @@ def resume(
     engine: flags.Engine = None,
     device: flags.Device = None,
     memory_gb: Annotated[float | None, typer.Option(help="A new run.memory_gb.")] = None,
+    simulator: flags.Simulator = None,
+    shots: flags.Shots = None,
+    budget: Annotated[int | None, typer.Option(help="A new simulator.budget.")] = None,
+    assignments: Conditions = None,
     detach: flags.Detach = False,
     runs_dir: RunsDir = None,
     json: Json = False,
 ) -> None:
     """Go on training a run from its latest checkpoint."""
-    changes = flags.flag_choices(context) | (
-        {} if memory_gb is None else {"run.memory_gb": memory_gb}
-    )
+    check_conditions(parse_assignments(assignments or []))
+    limits = {"run.memory_gb": memory_gb, "simulator.budget": budget}
+    changes = flags.flag_choices(context) | {k: v for k, v in limits.items() if v is not None}
     found = Runs(runs_dir).find(run)
-    check_gpu(control.resumed_plan(found, changes))
+    plan, status = control.resumed_plan(found, changes), found.status
+    say_cost(training_cost(plan, status.steps, status.executions), json)
+    # Naming the simulator is asking for it, but not for options that came with the run.
+    if simulator is None or (plan.config.simulator.options and "simulator.options" not in changes):
+        confirm_code(device_code(plan.config.as_choices()))
+    check_gpu(plan)
     _see_through(control.resumed_job(found, changes), detach, json)
 
 
@@ -166,9 +193,14 @@ def _outcome(run: Run) -> str:
         watch, stop = command_for("watch", run), command_for("stop", run)
         return f"'{run.name}' trains in the background.\nWatch: {watch}\nStop:  {stop}"
     if status.state == "failed":
-        return f"'{run.name}' failed. {status.message}"
+        can_go_on = run.config.simulator.is_external
+        return f"'{run.name}' failed. {status.message}" + (
+            f" To go on from step {status.steps:,}: {command_for('resume', run)}" * can_go_on
+        )
     when = f"at step {status.steps:,} after {format_seconds(status.seconds)}"
     score = f"{format_return(status.mean_return)} over {counted(len(status.seeds), 'seed')}"
     lines = [f"'{run.name}' {status.state} {when}: mean return {score}.", status.warning]
+    if status.executions:
+        lines += [f"It has used {usage_phrase(status.executions, status.shots)}.", status.message]
     verb = "replay" if status.state == "finished" else "resume"
     return "\n".join(filter(None, [*lines, f"To {verb}: {command_for(verb, run)}"]))

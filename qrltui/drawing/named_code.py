@@ -3,16 +3,35 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from ..agents.devices.options import named_variables
+from ..agents.devices.settings import PENNYLANE
 from ..config import Choices
 
 if TYPE_CHECKING:
     from ..sweeps.sweep import Sweep
 
 _USUAL_PLACES = "the current folder or Python's path"
+_PENNYLANES_OWN = (f"{PENNYLANE}default.", f"{PENNYLANE}lightning.")
 
 
 def named_code(choices: Choices) -> set[str]:
-    """Each module that planning, training or playing `choices` would import, with its folder."""
+    """Each module that training `choices` would import."""
+    return played_code(choices) | device_code(choices)
+
+
+def device_code(choices: Choices) -> set[str]:
+    """A plug-in's device, or any that has options. It may cost money, and be given credentials."""
+    name, options = (str(choices.get(f"simulator.{key}", "")) for key in ("name", "options"))
+    is_own = name.startswith(_PENNYLANES_OWN) or not name.startswith(PENNYLANE)
+    if is_own and not options:
+        return set()
+    variables = " and ".join(named_variables(options))
+    given = f" with the options {options!r}" * bool(options)
+    return {f"behind {name!r}{given}" + f" (so it gets your {variables})" * bool(variables)}
+
+
+def played_code(choices: Choices) -> set[str]:
+    """Each module that planning or playing `choices` would import, with its folder."""
     found = set()
     module, has_module, _ = str(choices.get("env.id", "")).partition(":")
     if has_module:

@@ -51,6 +51,8 @@ def progress(status: Status, width: int) -> Text:
     ]
     if status.steps_per_second:
         figures.insert(2, Text.assemble(short_number(status.steps_per_second), ("/s", "dim")))
+    if status.executions:
+        figures.insert(2, Text.assemble(short_number(status.executions), (" circuits", "dim")))
     if status.device:
         figures.append(Text(f"{status.engine} on {status.device}", "dim"))
     label = state_label(status)
@@ -85,7 +87,7 @@ def notices(status: Status) -> list[Text]:
     is_calm = status.state in ("running", "finished", "stopped")
     cause = (
         status.message
-        if status.state == "running"
+        if status.state in ("running", "stopped")
         else ""
         if is_calm
         else status.message or meaning

@@ -65,6 +65,10 @@ class Status(BaseModel):
     """Why `auto` chose it."""
     versions: dict[str, str] = {}
 
+    executions: int = 0
+    """Circuits sent to PennyLane or Piquasso, over all attempts, as `shots` is their total."""
+    shots: int = 0
+
     cutoff: int | None = None
     fixed_cutoff: bool = False
     kept_norm: float | None = None

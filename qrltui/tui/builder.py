@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 
+from ..conditions import training_cost
 from ..config import format_value
 from ..diagnosis.subject import core_of
 from ..drawing.look import wrapped
@@ -17,6 +18,7 @@ from ..drawing.presets import listed_presets
 from ..envs.errors import InputError
 from ..sources import arguments, load_source
 from ..store.run import Run
+from .conditions import with_cost_agreed
 from .consent import with_consent
 from .diagnose import DiagnoseScreen
 from .dialogs import Choice, LineEditor, Menu, Prompt, Reader
@@ -154,10 +156,13 @@ class BuilderScreen(Page):
                 self._show(to_problem=True)
                 self.notify("Put the marked value right first.", severity="warning", timeout=2)
             else:
-                run = self.draft.launch()
-                # Whatever it names was typed here, or has been agreed to.
-                self.workbench.trusted_code |= named_code(run.config.as_choices())
-                self.app.switch_screen(MonitorScreen(run))
+                with_cost_agreed(self, training_cost(self.draft.checked_plan()), self._launch)
+
+    def _launch(self) -> None:
+        run = self.draft.launch()
+        # Whatever it names was typed here, or has been agreed to.
+        self.workbench.trusted_code |= named_code(run.config.as_choices())
+        self.app.switch_screen(MonitorScreen(run))
 
     def action_save(self) -> None:
         with self.reporting():

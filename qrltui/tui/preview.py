@@ -7,6 +7,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
+from ..conditions import training_cost
 from ..config import choices_toml
 from ..drawing.circuit import circuit_summary
 from ..drawing.look import wrapped
@@ -28,7 +29,7 @@ class Preview(Vertical, can_focus_children=False):
         self._draft = draft
         self.draw_circuit = self._of_plan(circuit_summary)
         self._panes = [
-            Pane("Pipeline", self._of_plan(pipeline), id="pipeline"),
+            Pane("Pipeline", self._of_plan(_pipeline_and_cost), id="pipeline"),
             Pane("Circuit", self.draw_circuit, id="circuit"),
             Pane("Environment", self._draw_environment, id="environment"),
         ]
@@ -70,3 +71,8 @@ class Preview(Vertical, can_focus_children=False):
             text = Text(str(error), "red")
         text.highlight_regex(r"(?m)^\[.*", "magenta")
         return wrapped(text, width)
+
+
+def _pipeline_and_cost(plan: Plan, width: int) -> Text:
+    drawn, cost = pipeline(plan, width), training_cost(plan)
+    return stacked(drawn, wrapped(Text(cost, "yellow"), width)) if cost else drawn

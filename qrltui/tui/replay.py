@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from rich.text import Text
 from textual import events
@@ -12,18 +12,22 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from ..action_rules import action_rule, action_rules
+from ..conditions import conditions_phrase, unusual_conditions
+from ..config import Choices
 from ..drawing.agent_art import AgentArt
 from ..drawing.bars import bar
 from ..drawing.episode import decision, latent_trace, scene, tally
 from ..drawing.look import spread, wrapped
-from ..drawing.named_code import named_code
+from ..drawing.named_code import played_code
 from ..drawing.status import remarks
 from ..envs.canvas import centred, stacked
 from ..envs.errors import InputError
+from ..sources import arguments as as_arguments
 from ..store.recordings import Episode, load_episodes
 from ..store.run import Checkpoint, Run
 from .board import Board
 from .commands import run_command
+from .conditions import ask_conditions, conditions_row, cost_of, under, with_cost_agreed
 from .consent import with_consent
 from .dialogs import Choice, Menu
 from .drawing import Drawing, Pane
@@ -84,11 +88,14 @@ class ReplayScreen(BoardPage):
         self._seeds, self._remarks = plan.config.run.seed_list, remarks(run.status)
         self.seed = self._seeds[0]
         self.source: Source = NewEpisode("latest")
+        self._plan = plan
+        self.conditions: Choices = {}
+        """For new episodes."""
         self.episode: Episode | None = None
         self.moment, self.speed, self.is_playing = 0, 1.0, False
         self._message = Text("There is no recording. Press l for a new episode.", "dim")
         self._recorded_seeds: list[int] = []
-        self._between_steps = 0.0
+        self._between_steps, self._played_on = 0.0, ""
         self.header = Drawing(self._draw_header, id="origin")
         self.scrubber = Drawing(self._draw_scrubber, id="scrubber")
         self.board = Board(
@@ -162,9 +169,20 @@ class ReplayScreen(BoardPage):
             for which in checkpoints
             for sample, rule in action_rules(self.art.blueprint).items()
         ]
+        choices += conditions_row(self._plan, self.conditions)
         if recordings := self._recordings():
             choices += [Text("Recorded in training", "bold magenta"), *recordings]
-        self.app.push_screen(Menu("Episode", choices, self.source), self._load)
+        self.app.push_screen(Menu("Episode", choices, self.source), self._take)
+
+    def _take(self, chosen: Any) -> None:
+        if chosen is ask_conditions:
+            ask_conditions(self, self._plan, self.conditions, self._play_under)
+        else:
+            self._load(chosen)
+
+    def _play_under(self, conditions: Choices) -> None:
+        self.conditions = conditions
+        self._load(self.source if isinstance(self.source, NewEpisode) else NewEpisode("latest"))
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         self._scrub(event)
@@ -188,13 +206,17 @@ class ReplayScreen(BoardPage):
     def _load(self, source: Source | None) -> None:
         if isinstance(source, NewEpisode):
             with self.reporting():
-                code = named_code(self.run.config.as_choices())
-                with_consent(self, code, partial(self._begin, source))
+                code = played_code(self.run.config.as_choices())
+                cost, begin = cost_of(self._plan, self.conditions, 1), partial(self._begin, source)
+                with_consent(self, code, partial(with_cost_agreed, self, cost, begin))
         elif source:
             self._begin(source)
 
     def _begin(self, source: Source) -> None:
         self.source, self._recorded_seeds = source, []
+        played = under(self._plan, self.conditions).config
+        is_unusual = isinstance(source, NewEpisode) and unusual_conditions(played)
+        self._played_on = f" · on {conditions_phrase(played)}" if is_unusual else ""
         self._show(None, Text("Computing a new episode…", "dim"))
         self.run_worker(self._fetch(source), exclusive=True, group="episode")
 
@@ -221,6 +243,7 @@ class ReplayScreen(BoardPage):
             arguments = ["replay", str(self.run.path), "--json", "--save", str(path)]
             arguments += ["--seed", str(self.seed), "--episode", str(wanted.number)]
             arguments += ["--best"] * (wanted.checkpoint == "best") + ["--sample"] * wanted.sample
+            arguments += as_arguments(None, self.conditions)
             if await run_command(arguments, self.workbench.runs, output.append):
                 raise InputError("\n".join(output[-4:]) or "The replay ended without notice.")
             return load_episodes(path)
@@ -255,7 +278,7 @@ class ReplayScreen(BoardPage):
         if episode:
             rule = action_rule(self.art.blueprint, episode.sampled)
             origin += f" at step {episode.step:,} · {rule} actions"
-        lines = [Text.assemble((f"seed {self.seed}", "bold"), f" · {origin}")]
+        lines = [Text.assemble((f"seed {self.seed}", "bold"), f" · {origin}{self._played_on}")]
         lines += [Text(remark, "yellow") for remark in self._remarks]
         return stacked(*(wrapped(line, width) for line in lines))
 

@@ -2,17 +2,21 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from textual.binding import BindingType
 
 from .. import control
 from ..action_rules import action_rules
-from ..config import parse_value
+from ..conditions import training_cost
+from ..config import Choices, parse_value
 from ..diagnosis.subject import core_of
-from ..drawing.named_code import named_code
+from ..drawing.named_code import named_code, played_code
+from ..plan import budget_shortfall
+from ..sources import arguments
 from ..store.run import Run
 from ..store.status import Status
+from .conditions import ask_conditions, conditions_row, cost_of, with_cost_agreed
 from .consent import with_consent
 from .diagnose import DiagnoseScreen
 from .dialogs import Choice, Menu, Prompt, Reader
@@ -23,7 +27,7 @@ from .keys import key
 from .page import Page
 from .replay import ReplayScreen
 from .robustness import open_robustness
-from .verify import open_verify
+from .verify import open_verify, run_argument
 
 RUN_KEYS: list[BindingType] = [
     key("p", "replay", "Replay", "Watch the agent play, step by step"),
@@ -91,10 +95,10 @@ class RunPage(Page):
             self.notify(f"Saving and stopping '{self.run.name}'.", markup=False, timeout=2)
 
     def action_resume(self) -> None:
-        self._if_trusted(self._resume)
+        self._if_trusted(self._resume, named_code)
 
     def action_extend(self) -> None:
-        self._if_trusted(self._extend)
+        self._if_trusted(self._extend, named_code)
 
     def action_evaluate(self) -> None:
         self._if_trusted(self._evaluate)
@@ -115,7 +119,7 @@ class RunPage(Page):
         self._if_trusted(partial(open_export, self))
 
     def action_clone(self) -> None:
-        self._if_trusted(self._clone)
+        self._if_trusted(self._clone, named_code)
 
     def action_log(self) -> None:
         with self.reporting():
@@ -123,15 +127,34 @@ class RunPage(Page):
             title = f"Log of {self.run.name}"
             self.app.push_screen(Reader(title, lambda width, _: draw_log(log, width), True))
 
-    def _if_trusted(self, act: Callable[[Run], None]) -> None:
-        """For whatever makes the run's environment."""
+    def _if_trusted(
+        self, act: Callable[[Run], None], code: Callable[[Choices], set[str]] = played_code
+    ) -> None:
+        """For whatever makes the run's environment. Only training uses the run's own device."""
         run = self.run
         with self.reporting():
-            with_consent(self, named_code(run.config.as_choices()), lambda: act(run))
+            with_consent(self, code(run.config.as_choices()), lambda: act(run))
 
     def _resume(self, run: Run) -> None:
-        control.detach(control.resumed_job(run))
-        self.poll_now()
+        def resume() -> None:
+            control.detach(control.resumed_job(run))
+            self.poll_now()
+
+        status = run.status
+        if reason := budget_shortfall(run.plan, status.executions):
+            self._resume_with_budget(run, reason)
+        else:
+            with_cost_agreed(self, training_cost(run.plan, status.steps, status.executions), resume)
+
+    def _resume_with_budget(self, run: Run, reason: str) -> None:
+        def resume(text: str) -> None:
+            changes = {"simulator.budget": parse_value("simulator.budget", text)}
+            control.detach(control.resumed_job(run, changes))
+
+        status = run.status
+        enough = status.executions + run.plan.executions(status.steps)
+        text = f"{reason} {enough:,} is enough to finish. The new budget:"
+        self.app.push_screen(Prompt("Resume", text, str(enough), resume))
 
     def _extend(self, run: Run) -> None:
         status = run.status
@@ -139,24 +162,43 @@ class RunPage(Page):
         def extend(text: str) -> None:
             control.detach(control.resumed_job(run, {"run.steps": parse_value("run.steps", text)}))
 
-        text = f"'{run.name}' has trained {status.steps:,} steps a seed. The new total:"
+        text = f"'{run.name}' has trained {status.steps:,} steps a seed. "
+        if each := run.plan.update_executions:
+            config = run.config
+            text += (
+                f"Every {config.steps_per_update:,} more take up to {each:,} circuit executions "
+                f"on {config.simulator.name}. "
+            )
+        text += "The new total:"
         self.app.push_screen(Prompt("Extend", text, str(2 * status.total_steps), extend))
 
-    def _evaluate(self, run: Run) -> None:
-        is_listed = run.path == self.workbench.runs.folder / run.name
-        reference = run.name if is_listed and not run.name.startswith("-") else str(run.path)
+    def _evaluate(self, run: Run, conditions: Choices | None = None) -> None:
+        plan, changes = run.plan, conditions or {}
+        # On a device every step has its price.
+        episodes = 10 if "simulator.name" in changes else 100
 
-        def evaluate(options: tuple[str, ...] | None) -> None:
-            if options is not None:
-                self.workbench.action_command("eval", reference, "--episodes", "100", *options)
+        def evaluate(chosen: Any) -> None:
+            if chosen is ask_conditions:
+                ask_conditions(self, plan, changes, partial(self._evaluate, run))
+            elif chosen is not None:
+                words = [run_argument(self, run), "--episodes", str(episodes), *chosen]
+                start = partial(self.workbench.action_command, "eval", *words)
+                with_cost_agreed(
+                    self, cost_of(plan, changes, episodes * plan.config.run.seeds), start
+                )
 
         checkpoints = {"Latest checkpoint": (), "Best checkpoint": ("--best",)}
         choices = [
-            Choice((*options, *["--sample"] * sample), label, f"{rule} actions")
+            Choice(
+                (*options, *["--sample"] * sample, *arguments(None, changes)),
+                label,
+                f"{rule} actions",
+            )
             for label, options in checkpoints.items()
-            for sample, rule in action_rules(run.plan.blueprint).items()
+            for sample, rule in action_rules(plan.blueprint).items()
         ]
-        self.app.push_screen(Menu("Evaluate on 100 episodes", choices), evaluate)
+        choices += conditions_row(plan, changes)
+        self.app.push_screen(Menu(f"Evaluate on {episodes} episodes", choices), evaluate)
 
     def _clone(self, run: Run) -> None:
         draft = Draft(self.workbench.runs)

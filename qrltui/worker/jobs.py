@@ -126,7 +126,8 @@ def _sharing_a_call(journals: list[Journal]) -> list[list[Journal]]:
         members = open_groups.get(key, [])
         together = plan.footprint(seeds=(len(members) + 1) * config.run.seeds)
         fits = together.total_bytes <= plan.memory_limit and together.rows == plan.footprint().rows
-        if not (members and fits):
+        # Each run on a device has its own count, budget and failures.
+        if not (members and fits) or config.simulator.is_external:
             members = open_groups[key] = []
             groups.append(members)
         members.append(journal)

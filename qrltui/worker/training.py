@@ -1,15 +1,18 @@
 """The training loop: a compiled call, then log, save and obey a stop."""
 
 import time
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from importlib.metadata import version
 
 import numpy as np
 
 from ..agents import engine
 from ..agents.blueprint import Blueprint
+from ..agents.devices.settings import SimulatorSettings
 from ..agents.engine import map_tree
 from ..agents.host_trainer import HostTrainer
+from ..agents.model import Model
+from ..agents.noise.settings import NoiseSettings
 from ..agents.parallel_trainer import ParallelTrainer
 from ..agents.player import Player
 from ..agents.search.trainer import Numbers, SearchTrainer
@@ -23,6 +26,7 @@ from ..placement import Placement, place
 from ..pretrained import pretrained_start
 from ..store.files import Arrays
 from ..store.recordings import RECORDED_SEEDS
+from .device import Device
 from .jobs import Group, Regroup
 from .journal import Journal
 from .recorder import Recorder
@@ -69,7 +73,9 @@ class Session:
             0,
             self._config.circuit.cutoff,
         )
-        self._trainer = self._make_trainer(journals, self._stepper)
+        self._device = Device(group, self._plan) if self._config.simulator.is_external else None
+        with self._rehearsal():
+            self._trainer = self._make_trainer(journals, self._stepper)
         for journal in group.live:
             journal.open()
             if journal.saved and not self._stepper:
@@ -88,9 +94,7 @@ class Session:
         seconds = min(max(_SECONDS_PER_SEED * self._seeds, _SECONDS_PER_CALL), _LONGEST_CALL)
         while self._group.live and not self._is_complete():
             began = time.monotonic()
-            remaining = self._plan.total_updates - self._update
-            goal = self._config.run.episodes
-            reports, leak = self._trainer.advance(min(updates, remaining), goal)
+            reports, leak = self._advance(min(updates, self._plan.total_updates - self._update))
             if made := len(reports.returns):
                 affordable = made * seconds / (time.monotonic() - began)
                 updates = int(min(max(affordable, 1), most))
@@ -101,7 +105,8 @@ class Session:
             )
             if leak is not None and self._group.live:
                 self._raise_cutoff(leak)
-            if (now := time.monotonic()) >= next_save:
+            # What a device has been paid for is saved at once.
+            if (now := time.monotonic()) >= next_save or self._device:
                 self._save(self._group.live)
                 next_save = _next_time(now, _SECONDS_PER_SAVE)
             if (now := time.monotonic()) >= next_status:
@@ -113,6 +118,29 @@ class Session:
 
     def close(self) -> None:
         self._trainer.close()
+
+    def _advance(self, updates: int) -> tuple[Report, np.ndarray | None]:
+        goal = self._config.run.episodes
+        if self._device:
+            return self._device.update(self._update, lambda: self._trainer.advance(1, goal))
+        return self._trainer.advance(updates, goal)
+
+    def _arrays(self) -> Arrays:
+        """Quantum-Train runs its circuit for these."""
+        if self._device and self._config.circuit.generates:
+            return self._device.watched(self._trainer.arrays)
+        return self._trainer.arrays()
+
+    def _rehearsal(self) -> AbstractContextManager[None]:
+        return self._device.muted() if self._device else nullcontext()
+
+    def _viewing_model(self) -> Model:
+        """The monitor's views are not worth a device's time."""
+        if not self._device:
+            return self._trainer.model
+        own = {"simulator": SimulatorSettings(), "noise": NoiseSettings()}
+        blueprint = Blueprint(self._config.model_copy(update=own), self._plan.task)
+        return Model(blueprint, self._config.run.precision, self._cutoff)
 
     def _make_trainer(
         self, journals: list[Journal], stepper: Stepper | None
@@ -151,8 +179,10 @@ class Session:
         self._group.announce("compiling", f"At cutoff {self._cutoff}." if is_photonic else "")
         rows = self._plan.footprint(self._cutoff, self._seeds).rows
         traced = self._seeds - self._config.run.seeds + RECORDED_SEEDS
-        self._trainer.build(self._cutoff, rows, cores(), self._on_gpu, traced)
-        self._player = Player(self._trainer.model, self._stepper, rows)
+        shares = 1 if self._device else cores()
+        with self._rehearsal():
+            self._trainer.build(self._cutoff, rows, shares, self._on_gpu, traced)
+        self._player = Player(self._viewing_model(), self._stepper, rows)
         for journal in self._group.live:
             journal.status.cutoff = self._cutoff if is_photonic else None
         self._save(self._group.live)
@@ -168,7 +198,7 @@ class Session:
         seconds, self._clock = now - self._clock, now
         self._update, self._timed_updates = self._update + made, self._timed_updates + made
         rate = self._timed_updates / (now - self._timer)
-        state = self._trainer.arrays()
+        state = self._arrays()
         is_finite = np.isfinite(self._trainer.agent.weights).all(axis=1)
         # A gradient that overflows is clipped to nothing, and so leaves the weights finite.
         for name in self._config.metrics:
@@ -228,7 +258,9 @@ class Session:
         raise Regroup([part for part in parts if part])
 
     def _save(self, journals: list[Journal]) -> None:
-        state = self._trainer.arrays()
+        if not journals:
+            return
+        state = self._arrays()
         agent = self._trainer.agent
         for journal in journals:
             rows = self._rows[journal]
@@ -237,8 +269,7 @@ class Session:
             self._recorders[journal].write(self._player, own)
 
     def _end(self, journals: list[Journal], state: str) -> None:
-        if journals:
-            self._save(journals)
+        self._save(journals)
         for journal in journals:
             journal.end(state)
 

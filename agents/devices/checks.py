@@ -1,0 +1,55 @@
+"""Refusing a simulator that cannot run an agent, without loading it."""
+
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+
+from qrltui.envs.errors import InputError, did_you_mean
+
+from ..blueprint import Blueprint
+from .options import device_arguments
+from .settings import PIQUASSO, SimulatorSettings
+
+_NAME = "simulator.name"
+
+
+@cache
+def installed_devices() -> dict[str, EntryPoint]:
+    return {point.name: point for point in entry_points(group="pennylane.plugins")}
+
+
+def check_simulator(blueprint: Blueprint) -> None:
+    chosen, noise = blueprint.settings.simulator, blueprint.settings.noise
+    if not chosen.is_external:
+        _check_unset(chosen, "budget", "batch", "options")
+        return
+    if not chosen.device and chosen.name != PIQUASSO:
+        known = "compiled, piquasso, or pennylane:DEVICE as in pennylane:lightning.qubit"
+        raise InputError(f"{chosen.name!r} is not allowed. Use {known}.", _NAME)
+    if not blueprint.circuit:
+        raise InputError("a classical agent has no circuit to run. Leave it unset.", _NAME)
+    if blueprint.is_photonic and chosen.device:
+        raise InputError("PennyLane runs qubits, and this agent is photonic. Use piquasso.", _NAME)
+    if not blueprint.is_photonic and not chosen.device:
+        reason = "Piquasso runs qumodes, and this agent has qubits. Use pennylane:default.qubit."
+        raise InputError(reason, _NAME)
+    for name, value in noise:
+        if name != "shots" and value != (usual := type(noise).model_fields[name].default):
+            reason = f"only the compiled simulator has this, not {chosen.name}. Set it to {usual}."
+            raise InputError(reason, f"noise.{name}")
+    if not chosen.device:
+        _check_unset(chosen, "options")
+    elif chosen.device not in (devices := installed_devices()):
+        raise InputError(
+            f"no PennyLane device '{chosen.device}' is installed."
+            f"{did_you_mean(chosen.device, devices)} Install its plug-in, or use one of "
+            f"{', '.join(sorted(devices))}.",
+            _NAME,
+        )
+    device_arguments(chosen.options)
+
+
+def _check_unset(chosen: SimulatorSettings, *names: str) -> None:
+    for name in names:
+        if getattr(chosen, name) != getattr(SimulatorSettings(), name):
+            reason = f"it has no use while {_NAME} is {chosen.name}. Unset it."
+            raise InputError(reason, f"simulator.{name}")
