@@ -47,6 +47,9 @@ class RunSettings(Section):
     memory_gb: float = setting(
         0.0, "The most memory that training may plan on; 0 is 80% of the machine's.", ge=0
     )
+    tensorboard: bool = setting(
+        False, "Write TensorBoard events while training, into the run's folder tensorboard."
+    )
 
     @property
     def seed_list(self) -> list[int]:

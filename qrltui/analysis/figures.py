@@ -23,6 +23,8 @@ _STYLE = {
     "text.parse_math": False,
     "text.usetex": False,
     "svg.fonttype": "none",
+    # Publishers refuse the Type 3 fonts of the default.
+    "pdf.fonttype": 42,
     "font.size": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,

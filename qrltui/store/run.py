@@ -124,6 +124,10 @@ class Run:
         return self.path / "views.npz"
 
     @property
+    def tensorboard_path(self) -> Path:
+        return self.path / "tensorboard"
+
+    @property
     def search_path(self) -> Path:
         return self.path / "search.npz"
 

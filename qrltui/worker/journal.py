@@ -55,6 +55,11 @@ class Journal:
         for step, path in run.recordings().items():
             if step > status.steps:
                 path.unlink()
+        self._events = None
+        if self.plan.config.run.tensorboard:
+            from ..exporting.events import LiveEvents  # Loads tensorboardX.
+
+            self._events = LiveEvents(run, status.created)
         self._best: Arrays = {}
         if self.saved and run.checkpoint_path("best").exists():
             try:
@@ -106,6 +111,8 @@ class Journal:
         self._metrics.append(
             columns | {name: metrics[name][logged].ravel() for name in self.plan.config.metrics}
         )
+        if self._events:
+            self._events.catch_up()
 
         if self.plan.blueprint.is_photonic:
             self._kept_norms = metrics["kept_norm"][-1]

@@ -1,0 +1,123 @@
+"""What an export reads: one seed of one checkpoint, as plain arrays. No engine is loaded."""
+
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..drawing.named_code import named_code
+from ..envs.errors import InputError, whole_number
+from ..envs.task import make_env
+from ..store.files import Arrays, load_arrays, under
+from ..store.recordings import Episode, load_episodes
+from ..store.run import Checkpoint, Run
+
+Consent = Callable[[set[str]], None]
+
+
+@dataclass(frozen=True)
+class Options:
+    seed: int | None = None
+    """None is the first seed, and for curves every seed."""
+    checkpoint: Checkpoint = "latest"
+    observation: Any = None
+    episode: int = 0
+    sample: bool = False
+    recorded: bool = False
+    engine: str | None = None
+
+
+class Source:
+    """`consent` is called, with `named_code`, before the run's own module is imported."""
+
+    def __init__(self, run: Run, options: Options, consent: Consent | None = None) -> None:
+        self.run, self.options, self._consent = run, options, consent
+        self.plan = run.plan
+        self.blueprint, self.task = self.plan.blueprint, self.plan.task
+        seeds = self.plan.config.run.seed_list
+        if options.checkpoint not in ("latest", "best"):
+            reason = f"{options.checkpoint!r} is not allowed. Use latest, best."
+            raise InputError(reason, "checkpoint")
+        if options.seed not in (None, *seeds):
+            raise InputError(f"'{run.name}' has seeds {seeds[0]} to {seeds[-1]}. Use one.", "seed")
+        whole_number(options.episode, 0, 10**9, "episode")
+        self.seeds = seeds if options.seed is None else [int(options.seed)]
+        self.seed = self.seeds[0]
+
+    @cached_property
+    def actors(self) -> list[Arrays]:
+        """Each actor's weights by name, with its stretch of the normaliser."""
+        saved, count = self._saved, self.task.actors
+        named = under("weights", saved) | under("generated", saved)
+        shapes = self.blueprint.actor_shapes | self.blueprint.policy.weight_shapes
+        shapes = {name: shape for name, shape in shapes.items() if not name.startswith("decoder/")}
+        for name in ("normalizer/offset", "normalizer/scale"):
+            shapes[name] = (self.task.observation_size // count,)
+        try:
+            own = {
+                name: (saved | named)[name][self._row].reshape(count, *shape)
+                for name, shape in shapes.items()
+            }
+        except (KeyError, ValueError):
+            raise self._misfit() from None
+        if not all(np.isfinite(array).all() for array in own.values()):
+            raise InputError(f"seed {self.seed} has weights that are not finite. Use another.")
+        return [{name: array[actor] for name, array in own.items()} for actor in range(count)]
+
+    @property
+    def cutoff(self) -> int:
+        return int(self._saved["cutoff"])
+
+    @property
+    def heading(self) -> list[str]:
+        """Lines of ASCII that say whose weights these are."""
+        config, step = self.plan.config, int(self._saved["step"][self._row])
+        lines = [
+            f"Run {self.run.name!a} on {config.env.id!a}, exported by qrltui.",
+            f"Seed {self.seed}, {self.options.checkpoint} checkpoint, step {step:,}.",
+        ]
+        if config.noise != type(config.noise)():
+            lines.append("It was trained under shots or noise, which are left out here.")
+        return lines
+
+    @cached_property
+    def env(self) -> Any:
+        """Closed: it is asked only about its spaces."""
+        with closing(self.make_env()) as env:
+            return env
+
+    def make_env(self) -> Any:
+        self.ask_consent()
+        return make_env(self.plan.config.env)
+
+    def ask_consent(self) -> None:
+        if self._consent:
+            self._consent(named_code(self.plan.config.as_choices()))
+            self._consent = None
+
+    def recorded_episode(self) -> Episode | None:
+        """This seed's most recent episode from training."""
+        paths = [self.run.recording_path(), *reversed(self.run.recordings().values())]
+        episodes = (one for path in paths if path.exists() for one in load_episodes(path))
+        return next((episode for episode in episodes if episode.seed == self.seed), None)
+
+    @cached_property
+    def _saved(self) -> Arrays:
+        run, which = self.run, self.options.checkpoint
+        if not run.checkpoint_path(which).exists():
+            raise InputError(f"'{run.name}' has no {which} checkpoint: it is {run.status.state}.")
+        return load_arrays(run.checkpoint_path(which))
+
+    @cached_property
+    def _row(self) -> int:
+        seeds = self._saved["seeds"].tolist()
+        if self.seed not in seeds:
+            raise self._misfit()
+        return int(seeds.index(self.seed))
+
+    def _misfit(self) -> InputError:
+        name = self.run.name
+        return InputError(f"the config of '{name}' no longer fits its checkpoint. Undo the edit.")
