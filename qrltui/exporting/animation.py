@@ -5,11 +5,11 @@ import math
 
 from PIL.Image import Image
 
+from ..agent import Agent
 from ..drawing.agent_art import AgentArt
 from ..drawing.episode import outputs, scene, tally
 from ..drawing.look import Look
 from ..envs.canvas import centred, stacked
-from ..envs.errors import InputError
 from ..store.recordings import Episode
 from .raster import THEME, rasterize
 from .source import Source
@@ -47,14 +47,8 @@ def gif(source: Source) -> bytes:
 
 def _episode(source: Source) -> Episode:
     options = source.options
-    if not options.recorded:
-        from ..agent import Agent
-
-        agent = Agent(source.run, options.checkpoint, options.engine)
-        source.ask_consent()
-        return agent.play(source.seed, options.sample, options.episode)
-    if episode := source.recorded_episode():
+    if options.recorded and (episode := source.recorded_episode()):
         return episode
-    raise InputError(
-        f"seed {source.seed} has no recordings. Drop it for a new episode.", "recorded"
-    )
+    agent = Agent(source.run, options.checkpoint, options.engine)
+    source.ask_consent()
+    return agent.play(source.seed, options.sample, options.episode)

@@ -65,7 +65,7 @@ def write_out(
     for name in where.formats:
         if skipped[name]:
             raise InputError(skipped[name], name)
-    _check_options(options, names)
+    _check_options(source, names)
     # Once now, so as not to play an episode in vain, and again when all the names are known.
     _check_free((where.file(name) for name in names if name != "tensorboard"), overwrite)
     made: dict[str, dict[Path, str | bytes]] = {}
@@ -73,7 +73,7 @@ def write_out(
         try:
             made[name] = {where.file(name, at): one for at, one in contents(name, source).items()}
         except InputError as error:
-            if where.formats or error.key in ("observation", "recorded", "engine", "run.engine"):
+            if where.formats or error.key in ("observation", "engine", "run.engine"):
                 raise
             skipped[name] = str(error)
     if not made:
@@ -87,7 +87,8 @@ def write_out(
     return Exported({name: list(own) for name, own in made.items()}, left_out)
 
 
-def _check_options(options: Options, names: list[str]) -> None:
+def _check_options(source: Source, names: list[str]) -> None:
+    options = source.options
     if options.observation is not None and not set(OF_ONE_OBSERVATION) & set(names):
         raise InputError("only qasm2 and blackbird take one. Leave it out.", "observation")
     for key in ("episode", "sample", "recorded"):
@@ -95,6 +96,9 @@ def _check_options(options: Options, names: list[str]) -> None:
             raise InputError("this is only for gif. Leave it out.", key)
     if options.recorded and (options.episode or options.sample):
         raise InputError("a recording plays as it happened. Drop episode and sample.", "recorded")
+    if options.recorded and not source.recorded_episode():
+        reason = f"seed {source.seed} has no recordings. Drop it for a new episode."
+        raise InputError(reason, "recorded")
 
 
 def _check_free(paths: Iterable[Path], overwrite: bool) -> None:

@@ -56,11 +56,7 @@ class _Diagram:
         self._blueprint, self._circuit, self._core = blueprint, circuit, blueprint.policy_core
         self._ends, self._products = self._readouts()
         ending = 0.5 + 0.065 * max(map(len, self._ends.values()), default=0)
-        self._folds: list[list[_Column]] = [[]]
-        for column in self._columns():
-            if self._folds[-1] and _length(self._folds[-1]) + column.width + ending > _PAGE:
-                self._folds.append([])
-            self._folds[-1].append(column)
+        self._folds = _folded(self._columns(), _PAGE - ending)
         self._width = max(max(map(_length, self._folds)) + ending, 3.3)
 
     def file(self, kind: str) -> bytes:
@@ -88,7 +84,8 @@ class _Diagram:
             at = next((at for at in later if columns[at].kind == kind), len(columns))
             columns += [_Column(kind)] * (at == len(columns))
             columns[at].gates.append(gate)
-            width = max(0.32, 0.1 + 0.043 * len(self._angles(gate))) if _has_box(gate) else 0.15
+            lettering = max(0.22, 0.085 * len(_name(gate)), 0.043 * len(self._angles(gate)))
+            width = 0.1 + lettering if _has_box(gate) else 0.15
             columns[at].width = max(columns[at].width, width)
             free[span] = [at + 1] * len(free[span])
         return columns
@@ -130,7 +127,7 @@ class _Diagram:
         for top, bottom in spans:
             _box(axes, x, top, bottom, width, _FILLS[_role(gate)])
             y, angles = (top + bottom) / 2, self._angles(gate)
-            _write(axes, x, y - 0.06 * bool(angles), _NAMES.get(gate.name, [gate.name])[0], 8)
+            _write(axes, x, y - 0.06 * bool(angles), _name(gate), 8)
             _write(axes, x, y + 0.075, angles, 6.5)
 
     def _angles(self, gate: Gate) -> str:
@@ -174,7 +171,9 @@ class _Diagram:
             meanings = ["z: a latent value"]
         meanings += [f"θ: {angles.get(memory.type, 'trained')}"] * bool(circuit.num_weights)
         meanings += [
-            ": ".join(own) for name, own in _NAMES.items() if own[1] and name in circuit.gate_counts
+            ":\N{NO-BREAK SPACE}".join(own)
+            for name, own in _NAMES.items()
+            if own[1] and name in circuit.gate_counts
         ]
         sentences = ["; ".join(meanings) + "."] * bool(meanings)
         if self._products:
@@ -191,6 +190,29 @@ class _Diagram:
         if (left_out := len(circuit.gates) - _MOST_GATES) > 0:
             sentences.append(f"Left out: {counted(left_out, 'more gate')}.")
         return sentences
+
+
+def _folded(columns: list[_Column], room: float) -> list[list[_Column]]:
+    """As few folds as fit in `room`, and as alike in length as that allows."""
+
+    def within(length: float) -> list[list[_Column]]:
+        folds: list[list[_Column]] = [[]]
+        for column in columns:
+            if folds[-1] and _length([*folds[-1], column]) > length:
+                folds.append([])
+            folds[-1].append(column)
+        return folds
+
+    fewest = len(within(room))
+    tries = (within(room * percent / 100) for percent in (*range(50, 100, 2), 100))
+    return next(folds for folds in tries if len(folds) == fewest)
+
+
+def _name(gate: Gate) -> str:
+    name = _NAMES.get(gate.name, [gate.name])[0]
+    # A beamsplitter is not the same from either side.
+    is_reversed = gate.name == "Beamsplitter" and gate.wires[0] > gate.wires[1]
+    return f"{name} {gate.wires[0]},{gate.wires[1]}" if is_reversed else name
 
 
 def _length(columns: list[_Column]) -> float:

@@ -24,10 +24,11 @@ class LiveEvents:
     def __init__(self, run: Run, began: float) -> None:
         self._folder, self._began = run.tensorboard_path, began
         self._logs = run.episode_log(), run.metric_log()
-        # A TensorBoard that is running moves on only to a name that sorts later.
+        # A TensorBoard that is running moves on only to a name that sorts later, and only if the
+        # file that it was reading still exists.
         self._stamp = time.time_ns()
         for path in self._folder.glob(_event_file("*", "*")):
-            path.unlink()
+            path.write_bytes(b"")
         self.catch_up()
 
     def catch_up(self) -> None:

@@ -1,12 +1,12 @@
 """The circuits that one actor's policy runs, each with its trained angles."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..agents.blueprint import Blueprint
-from ..agents.circuits.circuit import Circuit
+from ..agents.circuits.circuit import Angle, Circuit, Weight
 from ..agents.search.structure import LAYOUTS, PREFERENCES
 from ..store.files import Arrays
 
@@ -51,10 +51,26 @@ def _mixture(blueprint: Blueprint, weights: Arrays) -> list[Piece]:
     else:
         terms = [(one, angles, count / len(layouts)) for one, count in Counter(layouts).items()]
     terms = [term for term in terms if term[2]] or terms[:1]
+    is_alone = len(terms) == 1
     return [
-        Piece(f"layout{index}" * (len(terms) > 1), structure.space.circuit(layout), own, share)
-        for index, (layout, own, share) in enumerate(terms)
+        Piece(
+            "" if is_alone else f"layout{at}", *_trimmed(structure.space.circuit(one), own), share
+        )
+        for at, (one, own, share) in enumerate(terms)
     ]
+
+
+def _trimmed(circuit: Circuit, angles: np.ndarray) -> tuple[Circuit, np.ndarray]:
+    """Without the angles of the search's other candidates. The inputs keep their numbers."""
+    used: dict[int, int] = {}
+
+    def renumbered(angle: Angle) -> Angle:
+        if not isinstance(angle, Weight):
+            return angle
+        return replace(angle, index=used.setdefault(angle.index, len(used)))
+
+    gates = tuple(replace(g, angles=tuple(map(renumbered, g.angles))) for g in circuit.gates)
+    return replace(circuit, gates=gates), angles[list(used)]
 
 
 def used_readouts(blueprint: Blueprint, circuit: Circuit) -> tuple[tuple[int, ...], ...]:
