@@ -21,6 +21,12 @@ Samples = dict[str, Tensor]
 # (weights, observations) -> rows; and (rows at the samples, samples) -> terms (S, B), with "loss".
 Evaluate = Callable[[Tensor, Tensor], Tree]
 Terms = Callable[[Tree, Samples], dict[str, Tensor]]
+# (weights, rows at the samples, their states) -> rows: what differs between equal observations.
+Finish = Callable[[Tensor, Tree, Tensor], Tree]
+
+
+def _as_they_are(weights: Tensor, rows: Tree, states: Tensor) -> Tree:
+    return rows
 
 
 class DirectBatches:
@@ -43,12 +49,20 @@ class DirectBatches:
         return partial(self.read, function)
 
     def gradient(
-        self, evaluate: Evaluate, terms: Terms, weights: Tensor, samples: Samples
+        self,
+        evaluate: Evaluate,
+        terms: Terms,
+        weights: Tensor,
+        samples: Samples,
+        finish: Finish = _as_they_are,
     ) -> tuple[Tensor, dict[str, Tensor]]:
         """The gradient of the mean loss, and each term's mean (S,). Trailing padding is skipped."""
 
         def of(piece: Samples) -> Tree:
-            return _gradient(lambda at: terms(evaluate(at, piece["state"]), piece), weights, piece)
+            def at_samples(at: Tensor) -> dict[str, Tensor]:
+                return terms(finish(at, evaluate(at, piece["state"]), piece["state"]), piece)
+
+            return _gradient(at_samples, weights, piece)
 
         if samples["share"].shape[-1] <= self.rows:
             return of(samples)
@@ -59,7 +73,10 @@ class DirectBatches:
 
 
 class TabledBatches:
-    """The state is an index into `table` (states, size); each distinct one is evaluated once."""
+    """The state is an index into `table` (states, size); each distinct one is evaluated once.
+
+    A key may follow the index. Row functions do not see it.
+    """
 
     def __init__(self, rows: int, table: np.ndarray) -> None:
         self.rows, self._table = rows, table
@@ -100,7 +117,12 @@ class TabledBatches:
         return look_up
 
     def gradient(
-        self, evaluate: Evaluate, terms: Terms, weights: Tensor, samples: Samples
+        self,
+        evaluate: Evaluate,
+        terms: Terms,
+        weights: Tensor,
+        samples: Samples,
+        finish: Finish = _as_they_are,
     ) -> tuple[Tensor, dict[str, Tensor]]:
         """Number each seed's distinct states, and take `rows` of them in each pass.
 
@@ -108,7 +130,9 @@ class TabledBatches:
         """
         dtype = samples["share"].dtype
         every_state = np.arange(len(self._table), dtype=np.int32)[None, :, None]
-        matches = ops.equal(ops.cast(samples["state"], "int32"), every_state)  # (S, states, B)
+        matches = ops.equal(
+            ops.cast(samples["state"][:, :1], "int32"), every_state
+        )  # (S, states, B)
         is_visited = ops.any(matches & (samples["share"][:, None] > 0), axis=2)
         visited = ops.cast(is_visited, "int32")
         number = ops.cumsum(visited, axis=1) * visited - 1  # −1 if not visited
@@ -122,7 +146,8 @@ class TabledBatches:
             piece = samples | {"share": samples["share"] * ops.sum(spread, axis=1)}
 
             def at_samples(at: Tensor) -> dict[str, Tensor]:
-                return terms(map_tree(lambda row: row @ spread, evaluate(at, observations)), piece)
+                rows = map_tree(lambda row: row @ spread, evaluate(at, observations))
+                return terms(finish(at, rows, piece["state"]), piece)
 
             return _gradient(at_samples, weights, piece)
 
@@ -130,7 +155,7 @@ class TabledBatches:
 
 
 class MemoryBatches(DirectBatches):
-    """The state ends in an agent's memory, so no two are alike, even if the rest is an index."""
+    """The state ends in a memory or a key, so no two are alike, even if the rest is an index."""
 
     def __init__(self, rows: int, table: np.ndarray | None, memory_size: int) -> None:
         self.rows, self._table, self._memory_size = rows, table, memory_size
@@ -144,10 +169,15 @@ class MemoryBatches(DirectBatches):
         return super().read(lambda piece: function(self._inputs(piece)), states)
 
     def gradient(
-        self, evaluate: Evaluate, terms: Terms, weights: Tensor, samples: Samples
+        self,
+        evaluate: Evaluate,
+        terms: Terms,
+        weights: Tensor,
+        samples: Samples,
+        finish: Finish = _as_they_are,
     ) -> tuple[Tensor, dict[str, Tensor]]:
         return super().gradient(
-            lambda at, piece: evaluate(at, self._inputs(piece)), terms, weights, samples
+            lambda at, piece: evaluate(at, self._inputs(piece)), terms, weights, samples, finish
         )
 
     def _inputs(self, states: Tensor) -> Tensor:
@@ -160,9 +190,11 @@ class MemoryBatches(DirectBatches):
 Batches = DirectBatches | TabledBatches
 
 
-def make_batches(rows: int, table: np.ndarray | None, memory_size: int = 0) -> Batches:
-    if memory_size:
-        return MemoryBatches(rows, table, memory_size)
+def make_batches(
+    rows: int, table: np.ndarray | None, memory_size: int = 0, key_size: int = 0
+) -> Batches:
+    if memory_size or (key_size and table is None):
+        return MemoryBatches(rows, table, memory_size + key_size)
     return DirectBatches(rows) if table is None else TabledBatches(rows, table)
 
 

@@ -162,10 +162,20 @@ class Blueprint:
         return self.actors * self.cell.carried + 1 if self.cell else 0
 
     @property
+    def has_shots(self) -> bool:
+        """Whether we sample the readouts. A device does that itself."""
+        return self.settings.noise.shots > 0 and not self.settings.simulator.is_external
+
+    @property
+    def key_size(self) -> int:
+        """With shots, a step's state ends in the key that picks them."""
+        return int(self.has_shots)
+
+    @property
     def stored_size(self) -> int:
         """The numbers that a rollout keeps of each step. A table's observation is its index."""
         is_table = self.task.stepping == "table"
-        return (1 if is_table else self.task.observation_size) + self.memory_size
+        return (1 if is_table else self.task.observation_size) + self.memory_size + self.key_size
 
     @property
     def has_encoder(self) -> bool:

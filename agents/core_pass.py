@@ -27,6 +27,7 @@ class Context(NamedTuple):
     view: Tensor = None  # (S, size, B): the observation, with pictures made coarse
     window: int = 1
     """The batch is made of runs of this many consecutive steps."""
+    keys: Tensor = None  # (S, 1, B): they pick a memory cell's shots; without them it is exact
 
 
 class Outcome(NamedTuple):
@@ -34,6 +35,7 @@ class Outcome(NamedTuple):
     readouts: Tensor  # (S, readouts, B): what the head read
     kept_norm: Tensor  # (S, 1, B)
     carried: Tree = ()  # (S, carried, B), after the step
+    law: Tree = ()  # (S, ·, B): of one shot, while the readouts have yet to be sampled
 
 
 class Pass(Protocol):
@@ -56,17 +58,29 @@ class NetworkPass:
 
 
 class CorePass:
-    def __init__(self, core: Core, task: Task, simulator: Any) -> None:
+    def __init__(self, core: Core, task: Task, simulator: Any, has_shots: bool = False) -> None:
         self._core, self._task, self._simulator = core, task, simulator
+        self._has_shots = has_shots
 
     def prepare(self, named: Named) -> Tree:
         return self._simulator.prepare(named[f"{self._core.prefix}circuit"])
 
     def run(self, named: Named, prepared: Tree, latent: Tensor, context: Context) -> Outcome:
         inputs = circuit_inputs(self._core, named, latent, self._task)
-        readouts, kept_norm = self._simulator.run(prepared, inputs)
+        if self._has_shots:
+            readouts, kept_norm, law = self._simulator.expect(prepared, inputs)
+        else:
+            (readouts, kept_norm), law = self._simulator.run(prepared, inputs), ()
         readouts = readouts[:, : self._core.readouts]
-        return Outcome(head_outputs(self._core, named, readouts), readouts, kept_norm[:, None])
+        outputs = head_outputs(self._core, named, readouts)
+        return Outcome(outputs, readouts, kept_norm[:, None], law=law)
+
+    def measure(
+        self, named: Named, means: Tensor, law: Tensor, keys: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The outputs and readouts of an `Outcome` again, from the shots that `keys` pick."""
+        readouts = self._simulator.sample(means, law, keys)
+        return head_outputs(self._core, named, readouts), readouts
 
 
 def circuit_inputs(core: Core, named: Named, latent: Tensor, task: Task) -> Tensor:

@@ -66,15 +66,16 @@ class HostTrainer(Trainer):
             return (flat, normalizer, circuit), self._noise(state, numbers)
 
         def act(packed: Tree, seen: Tensor) -> Decision:
-            return self._by_members(partial(self.model.act, self.model.unpack(*packed)), seen)
+            return self._by_members(partial(self.model.respond, self.model.unpack(*packed)), seen)
 
         self._before_rollout, self._act = engine.compiled(before_rollout), engine.compiled(act)
         self._step = engine.compiled(lambda *arguments: self._learn(*arguments))
         self._given = engine.to_tensors(self._numbers)
         # One throwaway step compiles all three. Training then starts new episodes.
         self._restart()
-        packed, noise = self._before_rollout(self.state, self._given)
-        step = self._envs.step(partial(self._act, packed), np.asarray(noise)[0])
+        packed, (noise, keys) = self._before_rollout(self.state, self._given)
+        first = (np.asarray(rows)[0] for rows in (noise, *keys))
+        step = self._envs.step(partial(self._act, packed), *first)
         still = map_tree(lambda leaf: np.repeat(leaf[None], len(noise), axis=0), step)
         self._step(self.state, still, self._given)
         self._restart()
@@ -82,8 +83,8 @@ class HostTrainer(Trainer):
     def _run(self, updates: int) -> tuple[State, Report]:
         if self._settings.method.is_episodic:
             self._restart()
-        packed, noise = self._before_rollout(self.state, self._given)
-        trajectory = self._envs.collect(partial(self._act, packed), np.asarray(noise))
+        packed, (noise, keys) = self._before_rollout(self.state, self._given)
+        trajectory = self._envs.collect(partial(self._act, packed), np.asarray(noise), keys)
         after, report = self._step(self.state, trajectory, self._given)
         # Returns stay in the host's float64.
         report = engine.to_numpy(report)._replace(returns=trajectory.episode_return)
@@ -104,6 +105,7 @@ class HostTrainer(Trainer):
         is_fitted = settings.env.normalize and not settings.env.divide_by
         if not is_fitted or settings.autoencoder.mode == "frozen":
             return state
+        observations = observations[:, :, : self.blueprint.task.observation_size]
         seen = observations.transpose(1, 2, 0, 3).reshape(*observations.shape[1:3], -1)
         self._moments = self._running_moments().merged(Moments.of(seen))
         followed = normalizer.follow(self.blueprint.task, state.normalizer, self._moments)

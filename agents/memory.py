@@ -12,12 +12,14 @@ from .cells import GATES
 from .circuits.circuit import Circuit
 from .circuits.cost import gradient_bytes
 from .core import programmable
+from .noise.limits import check_noise, density_bytes, is_within_limit, shot_bytes
 
 ENGINE_BYTES = 1_100_000_000
 # A trained maze agent visits about this many states, so one pass usually covers them.
 TABLE_ROWS = 8
 # Larger passes are no faster, and would waste more on padding.
 _MOST_ROWS = 256
+_TOO_MUCH = 2**60
 # Copies of an observation that networks hold for the backward pass: patches, activations.
 _COPIES = {"image": 60, "numbers": 6, "category": 6}
 
@@ -33,6 +35,8 @@ def footprint(
     blueprint: Blueprint, seeds: int, cutoff: int, dtype: str, limit: int, on_gpu: bool = False
 ) -> Footprint:
     """The largest pass that fits in `limit` bytes, or else the smallest pass there is."""
+    # A trained agent may be given noise, and this is the one check that it then goes through.
+    check_noise(blueprint)
     settings, task = blueprint.settings, blueprint.task
     envs = settings.learner.num_envs
     batch = (
@@ -85,7 +89,13 @@ def _total_bytes(
     copies = seeds * settings.members
     for circuit, count in _circuits(blueprint):
         batch = 1 if settings.circuit.generates else rows
-        total += gradient_bytes(circuit, cutoff, batch, count * copies, itemsize, on_gpu)
+        sizes = circuit, cutoff, batch, count * copies, itemsize
+        if not settings.noise.is_mixed:
+            total += gradient_bytes(*sizes, on_gpu)
+        else:
+            # So that a cutoff never rises past the limit.
+            total += density_bytes(*sizes) if is_within_limit(circuit, cutoff) else _TOO_MUCH
+        total += shot_bytes(*sizes) if blueprint.has_shots else 0
     return total
 
 

@@ -3,6 +3,10 @@
 Inputs are (seeds, rows, batch): an observation, and below it the agent's memory if it has one
 (see `Blueprint.memory_size`). Every result keeps seeds first and batch last. A team's rows hold
 one actor after another; within, its N actors pass for S·N seeds.
+
+With shots, a step's state ends in a key. `act` and `judge` give the exact means, which depend on
+the observation alone, and `measure` and `measure_value` then sample them. Only a memory cell
+samples as it goes, if the inputs hold the key.
 """
 
 import math
@@ -19,14 +23,19 @@ from .circuits.circuit import Circuit
 from .circuits.fock import FockSimulator
 from .circuits.statevector import StateVectorSimulator
 from .coders import Coder
-from .core_pass import Context, CorePass, NetworkPass, Pass
+from .core import Core
+from .core_pass import Context, CorePass, NetworkPass, Outcome, Pass
 from .devices.simulator import device_simulator
-from .engine import Tensor, Tree
+from .engine import Tensor, Tree, map_tree
 from .generator import GeneratedPass
 from .layers import Flatten, Network, Shrink, Unflatten
 from .members import repeated
 from .networks import activate, run_network
+from .noise.homodyne import NoisyQumodes
+from .noise.qubits import NoisyQubits
+from .noise.settings import Levels
 from .normalizer import Normalizer
+from .randomness import Stream, branched
 from .recurrence import recurrent_pass
 from .search.mixture import MixturePass
 
@@ -50,6 +59,7 @@ class Decision(NamedTuple):
     latent: Tensor  # (S, latent, B); no rows for the CNN
     kept_norm: Tensor  # (S, 1, B)
     memory: Tree = ()  # (S, memory size, B): what goes with the episode's next observation
+    law: Tree = ()  # (S, ·, B): of one shot, until `Model.measure` has used it
 
 
 class Model:
@@ -58,6 +68,15 @@ class Model:
         self._settings, self._on_gpu = blueprint.settings, on_gpu
         self.is_variational = any(c.settings.type == "variational" for c in blueprint.coders)
         self._simulators: dict[Circuit, Any] = {}
+        self._levels = self._settings.noise.levels(dtype)
+
+    def under(self, levels: Tree) -> "Model":
+        """This model with other `Levels`, which may be traced, of the noise that it has."""
+        if not levels:
+            return self
+        model = Model(self.blueprint, self.dtype, self.cutoff, self._on_gpu)
+        model._levels = Levels(*levels)
+        return model
 
     @cached_property
     def policy(self) -> Pass:
@@ -69,7 +88,7 @@ class Model:
         if self._settings.circuit.generates:
             return GeneratedPass(blueprint, self.dtype)
         if core:
-            return CorePass(core, blueprint.task, self._simulator(core.circuit))
+            return self._core_pass(core)
         return NetworkPass(blueprint.policy)
 
     def unpack(self, flat: Tensor, normalizer: Normalizer, circuit: Tree = ()) -> Weights:
@@ -107,7 +126,23 @@ class Model:
         if self.blueprint.cell:
             memory = ops.concatenate([self._by_seed(outcome.carried), ops.ones_like(kept_norm)], 1)
         shown = latent[:, :0] if self.blueprint.is_cnn else latent
-        return Decision(logits, self._by_seed(outcome.readouts), shown, kept_norm, memory)
+        law = map_tree(self._by_seed, outcome.law)
+        return Decision(logits, self._by_seed(outcome.readouts), shown, kept_norm, memory, law)
+
+    def measure(self, weights: Weights, decision: Decision, states: Tensor) -> Decision:
+        """`decision` as the shots have it that the keys at the end of `states` pick."""
+        if isinstance(decision.law, tuple):
+            return decision
+        assert isinstance(self.policy, CorePass)
+        keys = branched(states[:, -1:], Stream.POLICY, self.blueprint.actors)
+        expected = self._by_actor(decision.readouts), self._by_actor(decision.law)
+        outputs, readouts = map(self._by_seed, self.policy.measure(weights.named, *expected, keys))
+        logits = self.with_spread(weights, outputs)
+        return decision._replace(logits=logits, readouts=readouts, law=())
+
+    def respond(self, weights: Weights, inputs: Tensor) -> Decision:
+        """`act` and `measure` in one, for inputs that end in their key if there are shots."""
+        return self.measure(weights, self.act(weights, inputs), inputs)
 
     def with_spread(self, weights: Weights, outputs: Tensor) -> Tensor:
         """The means of continuous actions are followed by their log spreads."""
@@ -121,14 +156,16 @@ class Model:
         blueprint = self.blueprint
         if not blueprint.cell:
             return Context()
-        memory = inputs[:, blueprint.task.observation_size :]
+        memory, keys = inputs[:, blueprint.task.observation_size :], None
+        if memory.shape[1] > blueprint.memory_size:
+            memory, keys = memory[:, :-1], branched(memory[:, -1:], Stream.POLICY, blueprint.actors)
         if not memory.shape[1]:
             shape = (inputs.shape[0], blueprint.memory_size, inputs.shape[2])
             memory = ops.zeros(shape, self.dtype)
         parts = tuple(coder.part for coder in blueprint.coders)
         view = self._coarse(self._by_actor(self._scaled(weights, inputs)), parts)
         follows = repeated(memory[:, -1:], blueprint.actors)
-        return Context(self._by_actor(memory[:, :-1]), follows, view, window)
+        return Context(self._by_actor(memory[:, :-1]), follows, view, window, keys)
 
     def act(self, weights: Weights, inputs: Tensor, window: int = 1) -> Decision:
         latent = self.encode(weights, inputs)[0]
@@ -141,6 +178,11 @@ class Model:
 
         With memory and no `decision`, the weights must be prepared for the policy too.
         """
+        outcome = self.judge(weights, inputs, decision)
+        return outcome.outputs, outcome.kept_norm
+
+    def judge(self, weights: Weights, inputs: Tensor, decision: Decision | None = None) -> Outcome:
+        """All that the critic gives: see `value`."""
         blueprint, seen = self.blueprint, []
         if not blueprint.critic_reads_latent:
             seen.append(self._coarse(self._scaled(weights, inputs), blueprint.task.parts))
@@ -151,9 +193,16 @@ class Model:
         together = ops.stop_gradient(ops.concatenate(seen, axis=1))
         output = run_network(blueprint.critic, weights.named, together)
         if critic := self._critic_pass:
-            outcome = critic.run(weights.named, weights.critic_circuit, output, Context())
-            return outcome.outputs, outcome.kept_norm
-        return output, ops.ones_like(output)
+            return critic.run(weights.named, weights.critic_circuit, output, Context())
+        return Outcome(output, (), ops.ones_like(output))
+
+    def measure_value(self, weights: Weights, outcome: Outcome, states: Tensor) -> Tensor:
+        """The value (S, 1, B) in what `judge` gave, as `measure` is for the policy."""
+        if isinstance(outcome.law, tuple):
+            return outcome.outputs
+        assert self._critic_pass
+        keys = branched(states[:, -1:], Stream.CRITIC, 1)
+        return self._critic_pass.measure(weights.named, outcome.readouts, outcome.law, keys)[0]
 
     def autoencoder_loss(
         self, weights: Weights, inputs: Tensor, codes: list[Tensor], noise: Tensor
@@ -205,9 +254,19 @@ class Model:
             pieces.append(output)
         return self._by_seed(ops.concatenate(pieces, axis=1))
 
-    def _simulator(self, circuit: Circuit) -> Any:
+    def _core_pass(self, core: Core) -> CorePass:
+        simulator = self._simulator(core.circuit, core.readouts)
+        return CorePass(core, self.blueprint.task, simulator, self.blueprint.has_shots)
+
+    def _simulator(self, circuit: Circuit, readouts: int = 0) -> Any:
+        """It gives at least the first `readouts`; by default all."""
         if self._settings.simulator.is_external:
             return device_simulator(circuit, self._settings, self.dtype, self.cutoff)
+        if self._settings.noise.given:
+            noisy = circuit, readouts or circuit.num_readouts, self._settings.noise, self._levels
+            if circuit.is_photonic:
+                return NoisyQumodes(*noisy, self.dtype, self.cutoff, self._on_gpu)
+            return NoisyQubits(*noisy, self.dtype)
         if circuit not in self._simulators:
             self._simulators[circuit] = (
                 FockSimulator(circuit, self.cutoff, self.dtype, self._on_gpu)
@@ -219,7 +278,7 @@ class Model:
     @cached_property
     def _critic_pass(self) -> CorePass | None:
         core = self.blueprint.critic_core
-        return CorePass(core, self.blueprint.task, self._simulator(core.circuit)) if core else None
+        return self._core_pass(core) if core else None
 
     def _by_actor(self, rows: Tensor) -> Tensor:
         """From (S, N·n, B) to (S·N, n, B)."""

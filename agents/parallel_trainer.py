@@ -17,7 +17,7 @@ from .engine import Tensor, Tree, map_tree
 from .host_trainer import HostTrainer
 from .learners.a3c import A3C
 from .randomness import Draws, Phase
-from .rollout import Trajectory
+from .rollout import Trajectory, shot_keys
 from .settings import TRUE_NORM
 from .trainer import Report, State
 
@@ -47,8 +47,9 @@ class ParallelTrainer(HostTrainer):
 
         def before_rollout(copy: Tensor, normalizer: Tree, keys: Tensor, turn: Tensor) -> Tree:
             draws, weights = Draws(keys, turn, self._dtype), model.unpack(copy, normalizer)
-            noise = exploration(self.blueprint, draws, chosen.rollout_steps, chosen.num_envs, None)
-            return (copy, normalizer, model.prepare(weights).circuit), noise
+            rollout = self.blueprint, draws, chosen.rollout_steps, chosen.num_envs
+            packed = copy, normalizer, model.prepare(weights).circuit
+            return packed, exploration(*rollout, None), shot_keys(*rollout)
 
         def work(given: Tree, keys: Tensor, turn: Tensor) -> Tree:
             copy, normalizer, steps, numbers = given
@@ -56,7 +57,7 @@ class ParallelTrainer(HostTrainer):
             return self._learner.work(copy, normalizer, steps, numbers, draws)
 
         self._before_rollout, self._work = engine.compiled(before_rollout), engine.compiled(work)
-        self._act = engine.compiled(lambda packed, seen: model.act(model.unpack(*packed), seen))
+        self._act = engine.compiled(lambda packed, seen: model.respond(model.unpack(*packed), seen))
         self._push = engine.compiled(self._learner.push)
         self._schedule = engine.compiled(self._scheduled)
         self._step = engine.compiled(self._conclude)
@@ -86,9 +87,9 @@ class ParallelTrainer(HostTrainer):
                     np.asarray(state.update) + np.arange(updates, dtype=np.int32)[:, None]
                 ):
                     copy, turn = copies[worker], update * workers + worker
-                    packed, noise = self._before_rollout(copy, normalizer, keys, turn)
+                    packed, noise, shots = self._before_rollout(copy, normalizer, keys, turn)
                     steps = self._envs[worker].collect(
-                        partial(self._act, packed), np.asarray(noise)
+                        partial(self._act, packed), np.asarray(noise), shots
                     )
                     gradient, metrics = self._work((copy, normalizer, steps, numbers), keys, turn)
                     with lock:

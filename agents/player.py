@@ -1,7 +1,9 @@
 """Running trained weights: playing whole episodes, and looking inside the agent."""
 
+import itertools
+import zlib
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +17,7 @@ from .batches import make_batches
 from .engine import Tensor, Tree, map_tree
 from .model import Decision, Model, Weights
 from .randomness import Draws, Phase
-from .rollout import Episodes, HostEnvs, Trajectory, above, begin, collect
+from .rollout import Episodes, HostEnvs, Trajectory, above, begin, collect, shot_keys
 from .start import Start
 
 # With no time limit, an agent that never ends its episode is cut off here.
@@ -40,44 +42,69 @@ class Player:
         self.model, self._stepper, self._rows = model, stepper, rows
         self._memory_size = model.blueprint.memory_size
         table = stepper.observations if stepper else None
-        self.batches = make_batches(rows, table, self._memory_size)
+        self.batches = make_batches(rows, table, self._memory_size, model.blueprint.key_size)
         self.frames: list[str] = []
         """The environment's own text for the last episode played with `render`."""
 
     def inspect(self, agent: Start, observations: np.ndarray) -> Insight:
-        """`observations` is (S, n, size). An agent with memory sees each as an episode's first."""
+        """`observations` is (S, n, size). An agent with memory sees each as an episode's first.
+
+        Readouts are the exact means, even with shots.
+        """
         count = observations.shape[1]
         padded = np.pad(observations, ((0, 0), (0, -count % self._rows), (0, 0)), "edge")
         pieces = np.split(padded.astype(self.model.dtype), padded.shape[1] // self._rows, axis=1)
         results = [self._inspect(agent, piece) for piece in pieces]
         return map_tree(lambda *leaves: np.concatenate(leaves, axis=1)[:, :count], *results)
 
-    def decider(self, agent: Start) -> Callable[[np.ndarray], Decision]:
-        """A quick function of the model's inputs (S, rows, B), with the weights built in."""
+    def decider(self, agent: Start, levels: Tree = ()) -> Callable[[np.ndarray], Decision]:
+        """A quick function of the model's inputs (S, rows, B), which with shots end in a key.
+
+        The weights are built in, unless `levels` are given: see `episodes`.
+        """
+        if levels:
+            prepare, respond = self._under_levels
+            return partial(respond, prepare(agent, levels), engine.to_tensors(levels))
         weights = engine.to_tensors(engine.compiled(self._prepared)(agent))
-        return engine.compiled(lambda observations: self.model.act(weights, observations))
+        return engine.compiled(lambda observations: self.model.respond(weights, observations))
 
     def predictor(self, agent: Start) -> Callable[[np.ndarray], Tensor]:
-        """The same, for just the logits and below them the new memory."""
+        """The same, for just the logits and below them the new memory. It draws the keys."""
         weights = engine.to_tensors(engine.compiled(self._prepared)(agent))
 
         def predict(inputs: Tensor) -> Tensor:
-            decision = self.model.act(weights, inputs)
+            decision = self.model.respond(weights, inputs)
             return above(ops, decision.logits, decision.memory)
 
-        return engine.compiled(predict)
+        if not self.model.blueprint.has_shots:
+            return engine.compiled(predict)
+        # Each agent has shots of its own, and each call new ones.
+        seeds = np.array([zlib.crc32(own.tobytes()) for own in agent.weights], np.uint32)
+
+        def with_keys(inputs: Tensor, counter: Tensor) -> Tensor:
+            draws = Draws(seeds, counter, self.model.dtype, Phase.PREDICTING)
+            return predict(above(ops, inputs, draws.keys((1, inputs.shape[2]))))
+
+        calls, sample = itertools.count(), engine.compiled(with_keys)
+        return lambda inputs: sample(inputs, np.full(len(seeds), next(calls) % 2**32, np.uint32))
 
     def episodes(
-        self, agent: Start, seeds: list[int], envs: int, sample: bool, render: bool = False
+        self,
+        agent: Start,
+        seeds: list[int],
+        envs: int,
+        sample: bool,
+        render: bool = False,
+        levels: Tree = (),
     ) -> Callable[[int], Trajectory]:
         """A function that plays a wave: until each of `envs` environments has ended an episode.
 
         A wave's number picks its random starts and draws. Steps after an ending belong to later
-        episodes.
+        episodes. `levels` replace those of the model's noise, with no new compile for new values.
         """
         keys = np.array(seeds, np.uint32)
         noise_scale = np.array(sample, self.model.dtype)
-        decide = None if self._stepper else self.decider(agent)
+        decide = None if self._stepper else self.decider(agent, levels)
 
         def play(wave: int) -> Trajectory:
             # Each call of a wave has a counter of its own.
@@ -87,7 +114,7 @@ class Player:
             if decide:
                 pieces = self._host_steps(decide, keys, first, envs, noise_scale, render)
             else:
-                pieces = self._compiled_steps(agent, keys, first, envs, noise_scale)
+                pieces = self._compiled_steps(agent, keys, first, envs, noise_scale, levels)
             played, steps = [], 0
             has_ended = np.zeros((len(seeds), envs), bool)
             for piece in pieces:
@@ -106,10 +133,11 @@ class Player:
         counter: np.ndarray,
         envs: int,
         noise_scale: np.ndarray,
+        levels: Tree,
     ) -> Iterator[Trajectory]:
         now = self._begin(keys, counter, np.zeros(envs))
         while True:
-            now, trajectory = self._collect(agent, now, keys, counter, noise_scale)
+            now, trajectory = self._collect(agent, now, keys, counter, noise_scale, levels)
             counter = counter + np.uint32(1)
             yield engine.to_numpy(trajectory)
 
@@ -129,8 +157,9 @@ class Player:
         self.frames = host.frames
         try:
             while True:
-                for noise in np.asarray(self._noise(keys, counter, np.zeros(envs))) * noise_scale:
-                    yield host.collect(decide, noise[None])
+                noise, shots = engine.to_numpy(self._noise(keys, counter, np.zeros(envs)))
+                for row in zip(noise * noise_scale, *shots, strict=True):
+                    yield map_tree(lambda leaf: leaf[None], host.step(decide, *row))
                 counter = counter + np.uint32(1)
         finally:
             host.close()
@@ -145,11 +174,22 @@ class Player:
     def _draws(self, keys: Tensor, counter: Tensor) -> Draws:
         return Draws(keys, counter, self.model.dtype, Phase.PLAYING)
 
-    def _action_noise(self, keys: Tensor, counter: Tensor, per_env: Tensor) -> Tensor:
-        """`per_env` serves only to give the number of environments as a shape."""
+    def _action_noise(self, keys: Tensor, counter: Tensor, per_env: Tensor) -> tuple[Tensor, Tree]:
+        """With the shots' keys. `per_env` only gives the number of environments, as a shape."""
         blueprint, draws = self.model.blueprint, self._draws(keys, counter)
         epsilon = np.full((1, 1), blueprint.settings.dqn.epsilon_end, self.model.dtype)
-        return exploration(blueprint, draws, _STEPS_PER_CALL, per_env.shape[-1], epsilon)
+        rollout = blueprint, draws, _STEPS_PER_CALL, per_env.shape[-1]
+        return exploration(*rollout, epsilon), shot_keys(*rollout)
+
+    @cached_property
+    def _under_levels(self) -> tuple[Callable[..., Weights], Callable[..., Decision]]:
+        def prepare(agent: Start, levels: Tree) -> Weights:
+            return self.model.under(levels).prepare(self.model.unpack(*agent))
+
+        def respond(weights: Weights, levels: Tree, inputs: Tensor) -> Decision:
+            return self.model.under(levels).respond(weights, inputs)
+
+        return engine.compiled(prepare), engine.compiled(respond)
 
     @cached_property
     def _noise(self) -> Callable[..., Tensor]:
@@ -166,15 +206,20 @@ class Player:
 
     @cached_property
     def _collect(self) -> Callable[..., Tree]:
-        def play(agent: Start, now: Episodes, keys: Tensor, counter: Tensor, scale: Tensor) -> Tree:
+        def play(
+            agent: Start, now: Episodes, keys: Tensor, counter: Tensor, scale: Tensor, levels: Tree
+        ) -> Tree:
             assert self._stepper
-            weights = self._prepared(agent)
-            policy = self.batches.reader(
-                lambda seen: self.model.act(weights, seen), keys.shape[0], _STEPS_PER_CALL
-            )
-            noise = scale * self._action_noise(keys, counter, now.total)
-            draws = self._draws(keys, counter)
-            return collect(self._stepper, self.model.blueprint.task, policy, now, draws, noise)
+            model = self.model.under(levels)
+            weights = model.prepare(model.unpack(*agent))
+            read = self.batches.reader(partial(model.act, weights), keys.shape[0], _STEPS_PER_CALL)
+
+            def policy(seen: Tensor) -> Decision:
+                return model.measure(weights, read(seen), seen)
+
+            noise, shots = self._action_noise(keys, counter, now.total)
+            task, draws = model.blueprint.task, self._draws(keys, counter)
+            return collect(self._stepper, task, policy, now, draws, scale * noise, shots)
 
         return engine.compiled(play)
 

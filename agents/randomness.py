@@ -27,12 +27,17 @@ class Stream(IntEnum):
     MUTATION = 8
     CHANCE = 9
     LAYOUT = 10
+    SHOTS = 11
+    POLICY = 12
+    CRITIC = 13
+    GATES = 14
 
 
 class Phase(IntEnum):
     TRAINING = 0
     PRETRAINING = 1
     PLAYING = 2
+    PREDICTING = 3
 
 
 @dataclass(frozen=True)
@@ -67,8 +72,32 @@ class Draws:
     def integers(self, stream: Stream, shape: tuple[int, ...], below: Tensor) -> Tensor:
         return ops.cast(self.uniform(stream, shape) * ops.cast(below, self.dtype), "int32")
 
+    def keys(self, shape: tuple[int, ...]) -> Tensor:
+        """Whole numbers in floating point, each of which fixes all the shots of one step."""
+        return ops.cast(self.bits(Stream.SHOTS, shape), self.dtype)
+
     def permutations(self, stream: Stream, count: int, length: int) -> Tensor:
         return ops.cast(ops.argsort(self.bits(stream, (count, length)), axis=-1), "int32")
+
+
+def branched(keys: Tensor, stream: Stream, count: int) -> Tensor:
+    """From keys (S, 1, B) to (S·count, 1, B): one for each of several circuits."""
+    return ops.reshape(_keyed_bits(keys, stream, count), (-1, 1, keys.shape[2]))
+
+
+def keyed_uniform(keys: Tensor, count: int) -> Tensor:
+    """(S, count, B) in (0, 1), from keys (S, 1, B)."""
+    return (_keyed_bits(keys, Stream.SHOTS, count) + 0.5) * 2.0**-23
+
+
+def as_normal(uniform: Tensor) -> Tensor:
+    return math.sqrt(2) * ops.erfinv(2 * uniform - 1)
+
+
+def _keyed_bits(keys: Tensor, stream: Stream, count: int) -> Tensor:
+    first = _mix(ops.cast(ops.cast(keys, "int32"), "uint32") + np.uint32(stream << 23))
+    words = _mix(first + np.arange(count, dtype=np.uint32)[:, None] * np.uint32(0x9E3779B9))
+    return ops.cast(ops.cast(ops.right_shift(words, 9), "int32"), keys.dtype)
 
 
 def _mix(words: Tensor) -> Tensor:

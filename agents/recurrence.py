@@ -6,7 +6,7 @@ of consecutive steps the carried numbers are made anew instead, for a gradient t
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from keras import ops
@@ -20,6 +20,7 @@ from .core_pass import Context, Named, Outcome, Pass, circuit_inputs, head_outpu
 from .engine import Tensor, Tree
 from .members import repeated
 from .networks import run_network
+from .randomness import Stream, branched
 
 Simulators = Callable[[Circuit], Any]
 # From what is fixed, what is carried and a step's input, to rows that start with the next carried.
@@ -58,24 +59,31 @@ class LSTM(_CellPass):
 
     def run(self, named: Named, prepared: Tree, latent: Tensor, context: Context) -> Outcome:
         own = {name: named[name] for name in named if name.startswith(("memory", "input_weights"))}
-        rows = along_windows(self._step, (own, prepared), latent, context)
+        given = latent if context.keys is None else ops.concatenate([latent, context.keys], axis=1)
+        rows = along_windows(self._step, (own, prepared), given, context)
         return self._outcome(named, rows[:, : self._cell.outputs], rows[:, -1:], rows[:, :-1])
 
-    def _step(self, fixed: Tree, carried: Tensor, latent: Tensor) -> Tensor:
-        """h, c and the kept norm."""
+    def _step(self, fixed: Tree, carried: Tensor, given: Tensor) -> Tensor:
+        """h, c and the kept norm, from the latent values and, with shots, their key."""
+        size = self._blueprint.latent
+        latent, keys = (
+            (given[:, :size], given[:, size:]) if given.shape[1] > size else (given, None)
+        )
         (named, prepared), (h, c) = fixed, ops.split(carried, [self._cell.outputs], axis=1)
-        gates, kept_norm = self._gates(named, prepared, latent, h)
+        gates, kept_norm = self._gates(named, prepared, latent, h, keys)
         f, i, g, o = ops.split(gates, GATES, axis=1)
         c = ops.sigmoid(f) * c + ops.sigmoid(i) * ops.tanh(g)
-        h, kept_norm = self._hidden(named, prepared, ops.sigmoid(o) * ops.tanh(c), kept_norm)
+        h, kept_norm = self._hidden(named, prepared, ops.sigmoid(o) * ops.tanh(c), kept_norm, keys)
         return ops.concatenate([h, c, kept_norm], axis=1)
 
-    def _gates(self, named: Named, prepared: Tree, x: Tensor, h: Tensor) -> tuple[Tensor, Tensor]:
+    def _gates(
+        self, named: Named, prepared: Tree, x: Tensor, h: Tensor, keys: Tensor
+    ) -> tuple[Tensor, Tensor]:
         of_x, of_h = self._cell.networks
         return run_network(of_x, named, x) + run_network(of_h, named, h), ops.ones_like(x[:, :1])
 
     def _hidden(
-        self, named: Named, prepared: Tree, gated: Tensor, kept_norm: Tensor
+        self, named: Named, prepared: Tree, gated: Tensor, kept_norm: Tensor, keys: Tensor
     ) -> tuple[Tensor, Tensor]:
         return gated, kept_norm
 
@@ -98,9 +106,12 @@ class QuantumLSTM(LSTM):
         of_gates = ops.reshape(angles[:, :GATES], (-1, angles.shape[2]))
         return self._simulator.prepare(of_gates), self._simulator.prepare(angles[:, GATES])
 
-    def _gates(self, named: Named, prepared: Tree, x: Tensor, h: Tensor) -> tuple[Tensor, Tensor]:
+    def _gates(
+        self, named: Named, prepared: Tree, x: Tensor, h: Tensor, keys: Tensor
+    ) -> tuple[Tensor, Tensor]:
         inputs = self._inputs(named, ops.concatenate([x, h], axis=1))
-        readouts, kept_norm = self._simulator.run(prepared[0], repeated(inputs, GATES))
+        keys = None if keys is None else branched(keys, Stream.GATES, GATES)
+        readouts, kept_norm = _read(self._simulator, prepared[0], repeated(inputs, GATES), keys)
         if GAIN in named:
             readouts *= ops.reshape(named[GAIN], (-1, 1, 1))
         seeds, _, batch = x.shape
@@ -108,9 +119,9 @@ class QuantumLSTM(LSTM):
         return ops.reshape(readouts, (seeds, -1, batch)), least
 
     def _hidden(
-        self, named: Named, prepared: Tree, gated: Tensor, kept_norm: Tensor
+        self, named: Named, prepared: Tree, gated: Tensor, kept_norm: Tensor, keys: Tensor
     ) -> tuple[Tensor, Tensor]:
-        readouts, kept = self._simulator.run(prepared[1], self._inputs(named, gated))
+        readouts, kept = _read(self._simulator, prepared[1], self._inputs(named, gated), keys)
         return readouts[:, : self._cell.outputs], ops.minimum(kept_norm, kept[:, None])
 
     def _inputs(self, named: Named, values: Tensor) -> Tensor:
@@ -129,10 +140,12 @@ class FastWeights(_CellPass):
         rows, columns = run_network(of_rows, named, z), run_network(of_columns, named, z)
         change = ops.reshape(rows[:, :, None] * columns[:, None], context.carried.shape)
         fast = along_windows(lambda _, before, added: before + added, (), change, context)
-        read = self._fast(named, prepared, fast, latent)
+        read = self._fast(named, prepared, fast, latent, context.keys)
         return self._outcome(named, read, ops.ones_like(read[:, :1]), fast)
 
-    def _fast(self, named: Named, prepared: Tree, fast: Tensor, latent: Tensor) -> Tensor:
+    def _fast(
+        self, named: Named, prepared: Tree, fast: Tensor, latent: Tensor, keys: Tensor
+    ) -> Tensor:
         seeds, size, batch = latent.shape
         return ops.tanh(ops.sum(ops.reshape(fast, (seeds, size, size, batch)) * latent[:, None], 2))
 
@@ -154,10 +167,20 @@ class QuantumFastWeights(FastWeights):
         # The circuit has no weights left, but their shape gives the number of seeds.
         return self._simulator.prepare(named["memory/slow/0/bias"][:, :0])
 
-    def _fast(self, named: Named, prepared: Tree, fast: Tensor, latent: Tensor) -> Tensor:
+    def _fast(
+        self, named: Named, prepared: Tree, fast: Tensor, latent: Tensor, keys: Tensor
+    ) -> Tensor:
         inputs = circuit_inputs(self._core, named, latent, self._blueprint.task)
         angles = ops.matmul(ops.cast(self._angles_of, fast.dtype), fast)
-        return self._simulator.run(prepared, ops.concatenate([inputs, angles], axis=1))[0]
+        return _read(self._simulator, prepared, ops.concatenate([inputs, angles], axis=1), keys)[0]
+
+
+def _read(simulator: Any, prepared: Tree, inputs: Tensor, keys: Tensor) -> tuple[Tensor, Tensor]:
+    """The readouts and the kept norm. A cell goes on from its readouts, so it samples at once."""
+    if keys is None:
+        return cast(tuple[Tensor, Tensor], simulator.run(prepared, inputs))
+    means, kept_norm, law = simulator.expect(prepared, inputs)
+    return simulator.sample(means, law, keys), kept_norm
 
 
 def along_windows(step: Step, fixed: Tree, inputs: Tensor, context: Context) -> Tensor:

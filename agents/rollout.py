@@ -17,6 +17,7 @@ from qrltui.envs.task import Task, make_env
 
 from . import engine
 from .actions import make_actions
+from .blueprint import Blueprint
 from .engine import Tensor, Tree, map_tree
 from .model import Decision
 from .randomness import Draws, Stream
@@ -27,7 +28,7 @@ Policy = Callable[[Tensor], Decision]
 class Trajectory(NamedTuple):
     """T steps of E environments for each seed. Unless marked, an entry is (T, S, E)."""
 
-    state: Tensor  # (T, S, stored size, E): what the agent saw, and below it what it remembered
+    state: Tensor  # (T, S, stored size, E): what the agent saw, what it remembered, its key
     decision: Decision  # each (T, S, features, E)
     action: Tensor
     """If continuous, (T, S, dimensions, E) as drawn: see `actions`."""
@@ -74,8 +75,21 @@ def begin(stepper: Stepper, draws: Draws, envs: int, memory_size: int = 0) -> Ep
     return Episodes(state, zeros, ops.cast(zeros, "int32"))
 
 
+def shot_keys(blueprint: Blueprint, draws: Draws, steps: int, envs: int) -> Tree:
+    """For each step's state and for the one it leads to, keys (T, S, 1, E); () with no shots."""
+    if not blueprint.has_shots:
+        return ()
+    return tuple(ops.unstack(ops.transpose(draws.keys((2, steps, 1, envs)), (1, 2, 0, 3, 4))))
+
+
 def collect(
-    stepper: Stepper, task: Task, policy: Policy, now: Episodes, draws: Draws, noise: Tensor
+    stepper: Stepper,
+    task: Task,
+    policy: Policy,
+    now: Episodes,
+    draws: Draws,
+    noise: Tensor,
+    keys: Tree = (),
 ) -> tuple[Episodes, Trajectory]:
     """One step for each row of `noise`, within a compiled call."""
     actions, max_steps = make_actions(task), task.max_steps
@@ -88,11 +102,11 @@ def collect(
     chances = (uniform(Stream.CHANCE, stepper.noise_size),) if stepper.noise_size else ()
 
     def step(now: Episodes, row: Tree) -> tuple[Episodes, Trajectory]:
-        noise, restart, chance = row
+        noise, restart, chance, keys = row
         hidden, memory = now.state, ()
         if hidden.shape[1] > size:
             hidden, memory = hidden[:, :size], hidden[:, size:]
-        seen = above(ops, stepper.observe(hidden), memory)
+        seen = above(ops, stepper.observe(hidden), memory, *keys[:1])
         decision = policy(seen)
         action = actions.choose(ops, decision.logits, noise)
         after, reward, terminated = stepper.step(
@@ -106,16 +120,17 @@ def collect(
             ops.where(ended, ops.zeros_like(total), total),
             ops.where(ended, ops.zeros_like(length), length),
         )
-        led_to = above(ops, stepper.observe(after), decision.memory)
+        led_to = above(ops, stepper.observe(after), decision.memory, *keys[1:])
         outcome = reward, led_to, terminated, ended, total, length
         return following, Trajectory(seen, decision._replace(memory=()), action, *outcome)
 
-    return engine.scan(step, now, (noise, restarts, chances))
+    return engine.scan(step, now, (noise, restarts, chances, keys))
 
 
-def above(arrays: Any, rows: Tensor, memory: Tree) -> Tensor:
+def above(arrays: Any, rows: Tensor, *below: Tree) -> Tensor:
     """An agent with no memory has () for it."""
-    return rows if isinstance(memory, tuple) else arrays.concatenate([rows, memory], axis=1)
+    given = [part for part in below if not isinstance(part, tuple)]
+    return arrays.concatenate([rows, *given], axis=1) if given else rows
 
 
 class HostEnvs:
@@ -156,14 +171,15 @@ class HostEnvs:
         self.frames = []
         self._render()
 
-    def collect(self, policy: Policy, noise: np.ndarray) -> Trajectory:
-        steps = [self.step(policy, row) for row in noise]
+    def collect(self, policy: Policy, noise: np.ndarray, keys: Tree = ()) -> Trajectory:
+        rows = zip(noise, *map(np.asarray, keys), strict=True)
+        steps = [self.step(policy, *row) for row in rows]
         return map_tree(lambda *leaves: np.stack(leaves), *steps)
 
-    def step(self, policy: Policy, noise: np.ndarray) -> Trajectory:
+    def step(self, policy: Policy, noise: np.ndarray, *keys: np.ndarray) -> Trajectory:
         """One step, without the time axis."""
-        state = above(np, self._as_state(self._observations), self._memory)
-        *shown, memory = policy(state)
+        state = above(np, self._as_state(self._observations), self._memory, *keys[:1])
+        *shown, memory, _ = policy(state)
         decision = Decision(*map(np.asarray, shown))
         action = self._actions.choose(np, decision.logits, noise)
         moves = zip(self._envs, self._actions.for_gymnasium(action, self._space), strict=True)
@@ -183,7 +199,7 @@ class HostEnvs:
         self._total, self._length = total * ~ended, length * ~ended
         if not isinstance(memory, tuple):
             after, self._memory = above(np, after, memory), np.asarray(memory) * ~ended[:, None]
-        reward = reward.astype(self._dtype)
+        after, reward = above(np, after, *keys[1:]), reward.astype(self._dtype)
         return Trajectory(state, decision, action, reward, after, terminated, ended, total, length)
 
     def close(self) -> None:

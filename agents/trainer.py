@@ -22,7 +22,16 @@ from .model import Decision, Model, Weights
 from .normalizer import Normalizer
 from .optimizers import Optimizer
 from .randomness import Draws
-from .rollout import Episodes, Policy, Trajectory, begin, by_seed, collect, in_whole_episodes
+from .rollout import (
+    Episodes,
+    Policy,
+    Trajectory,
+    begin,
+    by_seed,
+    collect,
+    in_whole_episodes,
+    shot_keys,
+)
 from .search import sampling
 from .settings import TRUE_NORM
 from .shards import joined, shard, share_out, side_by_side
@@ -109,7 +118,9 @@ class Trainer:
         self._traced = traced if on_gpu else None
         self.model = Model(self.blueprint, self._dtype, cutoff, on_gpu)
         table = self._stepper.observations if self._stepper else None
-        self.batches = make_batches(rows, table, self.blueprint.memory_size)
+        self.batches = make_batches(
+            rows, table, self.blueprint.memory_size, self.blueprint.key_size
+        )
         self._learner = learner_class(self.blueprint)(self.model, self.batches)
         seeds, self._cores, self._on_gpu = len(self.state.seeds), cores, on_gpu
         self._shares = np.arange(seeds)[None] if on_gpu else share_out(seeds, cores)
@@ -258,9 +269,16 @@ class Trainer:
                 state.seeds.shape[0] * settings.members,
                 settings.learner.rollout_steps,
             )
-            policy, noise = partial(self._by_members, read), self._noise(state, numbers)
+            policy = partial(
+                self._by_members, lambda seen: self.model.measure(weights, read(seen), seen)
+            )
             envs, trajectory = collect(
-                self._stepper, self.blueprint.task, policy, envs, draws, noise
+                self._stepper,
+                self.blueprint.task,
+                policy,
+                envs,
+                draws,
+                *self._noise(state, numbers),
             )
             return self._learn(state._replace(envs=envs), trajectory, numbers)
 
@@ -338,7 +356,9 @@ class Trainer:
     def _draws(self, state: State) -> Draws:
         return Draws(state.seeds, state.update, self._dtype)
 
-    def _noise(self, state: State, numbers: Numbers) -> Tensor:
+    def _noise(self, state: State, numbers: Numbers) -> tuple[Tensor, Tree]:
+        """What picks a rollout's actions, and its shots."""
         shape = self._settings.learner.rollout_steps, self._settings.envs_per_seed
-        epsilon = self._learner.epsilon(state.learning, numbers)
-        return exploration(self.blueprint, self._draws(state), *shape, epsilon)
+        epsilon, draws = self._learner.epsilon(state.learning, numbers), self._draws(state)
+        noise = exploration(self.blueprint, draws, *shape, epsilon)
+        return noise, shot_keys(self.blueprint, draws, *shape)

@@ -85,3 +85,10 @@ class FockSimulator:
         """Mean quadratures [S, wires, B] and kept norm [S, B], for inputs [S, num_inputs, B]."""
         check_inputs(inputs, self._num_inputs)
         return self._readout(self._sweep(prepared, inputs))
+
+    def moments(self, prepared: Tree, inputs: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
+        """What `run` gives, and the means of xᵢxⱼ [S, count, count, B] on the first modes."""
+        check_inputs(inputs, self._num_inputs)
+        state = self._sweep(prepared, inputs)
+        means, kept_norm = self._readout(state)
+        return means, kept_norm, self._readout.products(state, kept_norm, count)

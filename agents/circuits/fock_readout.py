@@ -33,6 +33,18 @@ class Readout:
         both = engine.with_gradient(self._forward, self._backward)(state)
         return both[:, :-1], both[:, -1]
 
+    def products(self, state: Tensor, norm: Tensor, count: int) -> Tensor:
+        """⟨xᵢxⱼ⟩ = 2 Re⟨(aᵢ + aᵢ†)ψ|aⱼψ⟩ + δᵢⱼ·norm, in which no term passes the cutoff."""
+        lowered = [self._ladder(state, 0, mode) for mode in range(count)]
+        moved = [lowered[mode] + self._ladder(state, 1, mode) for mode in range(count)]
+        upper = {
+            (i, j): 2 * sum_rows(moved[i] * lowered[j]) + (i == j) * norm
+            for j in range(count)
+            for i in range(j + 1)
+        }
+        entries = [upper[min(i, j), max(i, j)] for i in range(count) for j in range(count)]
+        return ops.reshape(ops.stack(entries, axis=1), (-1, count, count, state.shape[1]))
+
     def _forward(self, state: Tensor) -> tuple[Tensor, Tensor]:
         by_seed = self._by_seed(state)
         images = [2 * self._ladder(state, 0, mode) for mode in range(self.modes)] + [by_seed]

@@ -68,7 +68,8 @@ class A2C(GradientLearner):
         at = model.prepare_critic(model.unpack(weights, normalizer))
         at = model.prepare(at) if self.blueprint.cell else at
         together = ops.concatenate(list(map(by_seed, states)), axis=2)
-        values = self.batches.read(lambda seen: model.value(at, seen)[0], together)
+        judged = self.batches.read(lambda seen: model.judge(at, seen), together)
+        values = model.measure_value(at, judged, together)
         values = ops.reshape(values, (seeds, len(states), steps, envs))
         return list(ops.unstack(ops.transpose(values, (1, 2, 0, 3))))
 

@@ -33,7 +33,7 @@ class GradientLearner(Learner):
     ) -> tuple[Tensor, Metrics]:
         """Of the joint loss on one batch, with the means of its parts."""
         model, has_critic = self.model, self.settings.has_critic
-        is_sampling = sampling.is_under_way(self.blueprint)
+        is_sampling, has_shots = sampling.is_under_way(self.blueprint), self.blueprint.has_shots
 
         def evaluate(flat: Tensor, inputs: Tensor) -> dict[str, Tensor]:
             at = model.prepare_critic(model.prepare(model.unpack(flat, normalizer)))
@@ -47,9 +47,23 @@ class GradientLearner(Learner):
             if is_sampling:
                 rows |= sampling.rows_of_layouts(model, at, latent)
             rows["leak"] = -ops.log(decision.kept_norm + 1e-12)
+            if has_shots:
+                rows["decision"] = decision._replace(latent=(), memory=())
             if has_critic:
-                rows["value"], rows["critic_norm"] = model.value(at, inputs, decision)
+                judged = model.judge(at, inputs, decision)
+                rows["value"], rows["critic_norm"] = judged.outputs, judged.kept_norm
                 rows["leak"] -= ops.log(rows["critic_norm"] + 1e-12)
+                rows |= {"judged": judged} if has_shots else {}
+            return rows
+
+        def measure(flat: Tensor, rows: dict[str, Tensor], states: Tensor) -> dict[str, Tensor]:
+            """A step keeps its key, so unchanged weights measure again what the agent acted on."""
+            if not has_shots:
+                return rows
+            at = model.unpack(flat, normalizer)
+            rows = rows | {"outputs": model.measure(at, rows["decision"], states).logits}
+            if has_critic:
+                rows["value"] = model.measure_value(at, rows["judged"], states)
             return rows
 
         def terms(rows: dict[str, Tensor], samples: Samples) -> dict[str, Tensor]:
@@ -66,7 +80,7 @@ class GradientLearner(Learner):
                 own["critic_norm"] = rows["critic_norm"][:, 0]
             return own
 
-        return self.batches.gradient(evaluate, terms, weights, samples)
+        return self.batches.gradient(evaluate, terms, weights, samples, measure)
 
     def descend(self, learning: Learning, gradient: Tensor, numbers: Numbers) -> Learning:
         blueprint, chosen = self.blueprint, self.settings.learner

@@ -116,7 +116,11 @@ class DQN(GradientLearner):
         fresh = {name: ops.cast(self.batched(leaf), draws.dtype) for name, leaf in steps.items()}
         if self.blueprint.cell:
             # A next state follows the one before it only where the state does.
-            pieces = [fresh["next_state"][:, :-1], fresh["state"][:, -1:]]
+            row, after = (
+                self.blueprint.stored_size - self.blueprint.key_size - 1,
+                fresh["next_state"],
+            )
+            pieces = [after[:, :row], fresh["state"][:, row : row + 1], after[:, row + 1 :]]
             fresh["next_state"] = ops.concatenate(pieces, axis=1)
         # The seeds of a call are equally far.
         update, per_update = draws.counter[0], self.settings.steps_per_update
@@ -133,10 +137,9 @@ class DQN(GradientLearner):
     ) -> Tensor:
         def next_values(weights: Tensor) -> Tensor:
             at = self.model.prepare(self.model.unpack(weights, normalizer))
-            return self.batches.read(
-                lambda seen: self.model.act(at, seen, self.settings.window).logits,
-                samples["next_state"],
-            )
+            states, window = samples["next_state"], self.settings.window
+            expected = self.batches.read(lambda seen: self.model.act(at, seen, window), states)
+            return self.model.measure(at, expected, states).logits
 
         values = next_values(learning.memory["target"])
         judge = next_values(learning.weights) if self.settings.dqn.double else values
