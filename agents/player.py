@@ -45,6 +45,8 @@ class Player:
         self.batches = make_batches(rows, table, self._memory_size, model.blueprint.key_size)
         self.frames: list[str] = []
         """The environment's own text for the last episode played with `render`."""
+        self.levels: Tree = ()
+        """`Levels` for episodes, in place of the model's own. New values need no new compile."""
 
     def inspect(self, agent: Start, observations: np.ndarray) -> Insight:
         """`observations` is (S, n, size). An agent with memory sees each as an episode's first.
@@ -57,12 +59,12 @@ class Player:
         results = [self._inspect(agent, piece) for piece in pieces]
         return map_tree(lambda *leaves: np.concatenate(leaves, axis=1)[:, :count], *results)
 
-    def decider(self, agent: Start, levels: Tree = ()) -> Callable[[np.ndarray], Decision]:
+    def decider(self, agent: Start) -> Callable[[np.ndarray], Decision]:
         """A quick function of the model's inputs (S, rows, B), which with shots end in a key.
 
-        The weights are built in, unless `levels` are given: see `episodes`.
+        The weights are built in, unless there are `levels`.
         """
-        if levels:
+        if levels := self.levels:
             prepare, respond = self._under_levels
             return partial(respond, prepare(agent, levels), engine.to_tensors(levels))
         weights = engine.to_tensors(engine.compiled(self._prepared)(agent))
@@ -89,22 +91,16 @@ class Player:
         return lambda inputs: sample(inputs, np.full(len(seeds), next(calls) % 2**32, np.uint32))
 
     def episodes(
-        self,
-        agent: Start,
-        seeds: list[int],
-        envs: int,
-        sample: bool,
-        render: bool = False,
-        levels: Tree = (),
+        self, agent: Start, seeds: list[int], envs: int, sample: bool, render: bool = False
     ) -> Callable[[int], Trajectory]:
         """A function that plays a wave: until each of `envs` environments has ended an episode.
 
         A wave's number picks its random starts and draws. Steps after an ending belong to later
-        episodes. `levels` replace those of the model's noise, with no new compile for new values.
+        episodes.
         """
         keys = np.array(seeds, np.uint32)
         noise_scale = np.array(sample, self.model.dtype)
-        decide = None if self._stepper else self.decider(agent, levels)
+        decide = None if self._stepper else self.decider(agent)
 
         def play(wave: int) -> Trajectory:
             # Each call of a wave has a counter of its own.
@@ -114,7 +110,7 @@ class Player:
             if decide:
                 pieces = self._host_steps(decide, keys, first, envs, noise_scale, render)
             else:
-                pieces = self._compiled_steps(agent, keys, first, envs, noise_scale, levels)
+                pieces = self._compiled_steps(agent, keys, first, envs, noise_scale)
             played, steps = [], 0
             has_ended = np.zeros((len(seeds), envs), bool)
             for piece in pieces:
@@ -133,11 +129,10 @@ class Player:
         counter: np.ndarray,
         envs: int,
         noise_scale: np.ndarray,
-        levels: Tree,
     ) -> Iterator[Trajectory]:
         now = self._begin(keys, counter, np.zeros(envs))
         while True:
-            now, trajectory = self._collect(agent, now, keys, counter, noise_scale, levels)
+            now, trajectory = self._collect(agent, now, keys, counter, noise_scale, self.levels)
             counter = counter + np.uint32(1)
             yield engine.to_numpy(trajectory)
 

@@ -88,7 +88,9 @@ class LossySimulator:
                 a, b, flipped = _whole(a), _whole(b), ops.swapaxes(state, 2, 3)
                 left = ops.matmul(a, state) + ops.matmul(b, flipped)
                 right = ops.matmul(b, state) - ops.matmul(a, flipped)
-            state = ops.matmul(left, ops.swapaxes(a, 2, 3)) + ops.matmul(right, ops.swapaxes(b, 2, 3))
+            state = ops.matmul(left, ops.swapaxes(a, 2, 3)) + ops.matmul(
+                right, ops.swapaxes(b, 2, 3)
+            )
             state = self._lose(state) if number < self._losses else state
         read = ops.matmul(ops.reshape(state, (seeds, -1, size * size)), self._observables(count))
         read = ops.broadcast_to(ops.swapaxes(read, 1, 2), (seeds, read.shape[2], batch))

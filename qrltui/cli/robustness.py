@@ -1,5 +1,101 @@
-"""robustness."""
+"""`qrltui robustness`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ..agents.startup import claim_one_device
+from ..envs.errors import InputError
+from ..robustness_report.options import AT_SHOTS, EPISODES, USUAL_LEVELS, parse_options
+from ..store.runs import Runs
+from .common import (
+    Best,
+    Device,
+    Engine,
+    Json,
+    RunArgument,
+    RunsDir,
+    Sample,
+    err,
+    out,
+    print_data,
+    print_json,
+    say,
+)
+from .terminal import Ascii, print_drawing, terminal_look
+
+_WIDEST = 110
 
 
-def robustness() -> None:
-    raise NotImplementedError
+def _levels(name: str) -> Any:
+    usual = ", ".join(f"{level:g}" for level in USUAL_LEVELS[name])
+    return typer.Option(metavar="X,X,...|none", help=f"Levels of noise.{name}. Default: {usual}.")
+
+
+def robustness(
+    run: RunArgument,
+    episodes: Annotated[
+        str | None, typer.Option(metavar="N", help=f"For each seed and point. Default: {EPISODES}.")
+    ] = None,
+    shots: Annotated[str | None, _levels("shots")] = None,
+    depolarizing: Annotated[str | None, _levels("depolarizing")] = None,
+    damping: Annotated[str | None, _levels("damping")] = None,
+    readout: Annotated[str | None, _levels("readout")] = None,
+    photon_loss: Annotated[str | None, _levels("photon_loss")] = None,
+    at_shots: Annotated[
+        str | None,
+        typer.Option(
+            metavar="N",
+            help=f"While a channel is scanned; 0 is exact. Default: the run's own, or {AT_SHOTS}.",
+        ),
+    ] = None,
+    sample: Sample = False,
+    best: Best = False,
+    outputs: Annotated[
+        list[Path] | None,
+        typer.Option(
+            "--output",
+            "--figure",
+            "-o",
+            help="Also save a figure (.png .svg .pdf) or table (.txt .json .csv). Repeatable.",
+        ),
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Let --output replace a file.")] = False,
+    engine: Engine = None,
+    device: Device = None,
+    runs_dir: RunsDir = None,
+    ascii: Ascii = False,
+    json: Json = False,
+    stream: Annotated[
+        bool, typer.Option("--stream", help="With --json: a line of it after each point.")
+    ] = False,
+) -> None:
+    """Score a saved agent against shots and noise, and say where it breaks down."""
+    from ..drawing.robustness import progress, report
+    from ..robustness_report import files
+    from ..robustness_report.scan import scan
+
+    if stream and not json:
+        raise InputError("it prints JSON. Add --json.", "--stream")
+    scans = dict(
+        zip(USUAL_LEVELS, (shots, depolarizing, damping, readout, photon_loss), strict=True)
+    )
+    options = parse_options(scans | {"episodes": episodes, "at_shots": at_shots}, sample)
+    for path in outputs or []:
+        files.check_destination(path, force)
+    reports = scan(Runs(runs_dir).find(run), options, "best" if best else "latest", engine, device)
+    claim_one_device(device or "auto")
+    with err.status("Starting", refresh_per_second=2) as status:
+        for found in reports:
+            status.update(progress(found))
+            if stream:
+                print_data(found.model_dump_json() + "\n")
+    if not json:
+        look = terminal_look(ascii)
+        print_drawing(report(found, min(out.width, _WIDEST), look), look)
+    elif not stream:
+        print_json(found.model_dump(mode="json"))
+    for path in outputs or []:
+        files.save(found, path)
+        say(f"Saved {path}", console=err)

@@ -1,6 +1,7 @@
 """An agent's parts in a few words, the same in the workbench and on the command line."""
 
 from ..agents.blueprint import Blueprint
+from ..agents.noise.settings import NoiseSettings
 from ..envs.task import Task
 from ..text import counted
 
@@ -33,7 +34,24 @@ def part_phrases(blueprint: Blueprint) -> dict[str, str]:
             "sampled": f"sampled, {own.options} operations in {counted(own.slots, 'slot')}",
             "weighted": f"weighted sum of {own.options} circuits",
         }[own.kind]
+    if config.noise.given:
+        found["noise"] = noise_phrase(config.noise)
     return found
+
+
+def noise_phrase(noise: NoiseSettings) -> str:
+    return ", ".join(level_phrase(name, getattr(noise, name)) for name in noise.given)
+
+
+def level_phrase(name: str, level: float) -> str:
+    """Of one setting of the section noise."""
+    if name == "shots":
+        return counted(int(level), "shot")
+    return f"{noise_title(name)} {level:g}"
+
+
+def noise_title(name: str) -> str:
+    return {"readout": "readout error"}.get(name, name.replace("_", " "))
 
 
 def cell_phrase(blueprint: Blueprint) -> str:

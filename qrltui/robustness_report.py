@@ -1,5 +1,0 @@
-"""robustness."""
-
-
-def robustness() -> None:
-    raise NotImplementedError
