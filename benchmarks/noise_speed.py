@@ -82,7 +82,7 @@ def ours(engine_name: str, layers: int, batch: int) -> Work:
     return lambda: np.concatenate([np.ravel(part) for part in gradient(given)])
 
 
-def default_mixed(layers: int, batch: int) -> Work:
+def default_mixed(layers: int, batch: int, vmap: bool = True) -> Work:
     import jax
     import pennylane as qml
 
@@ -100,7 +100,8 @@ def default_mixed(layers: int, batch: int) -> Work:
                 qml.AmplitudeDamping(NOISE.damping, wire)
         return [qml.expval(qml.Z(wire)) for wire in range(4)]
 
-    gradient = jax.jit(jax.grad(lambda *at: sum(readouts(*at)).sum(), argnums=(0, 1)))
+    batched = jax.vmap(readouts, (None, 1)) if vmap else readouts
+    gradient = jax.jit(jax.grad(lambda *at: sum(batched(*at)).sum(), argnums=(0, 1)))
     return lambda: np.concatenate([np.ravel(part) for part in gradient(*given)])
 
 

@@ -26,7 +26,8 @@ def obstacle(blueprint: Blueprint, name: str) -> str:
     if circuit is None:
         return "a classical agent has no circuit to measure"
     if settings.simulator.is_external:
-        return "" if name == "shots" else f"{settings.simulator.name} has only its own noise"
+        # `check_simulator` says what a device takes.
+        return ""
     if settings.circuit.generates:
         return "Quantum-Train (circuit.generates) acts through a network, with no circuit"
     if blueprint.structure:

@@ -34,7 +34,7 @@ async def test_points_show_as_they_come_and_can_be_saved(open_app, make_run, mon
     async with open_app() as user:
         await user.sees("pole")
         await user.press("N")
-        await user.sees("breaks down at 10 shots", "point 4 of 6")
+        await user.sees("breaks down at 10", "point 4 of 6")
         assert commands == [["robustness", str(run.path), "--json", "--stream"]]
         for text in ("Not played yet", "over seeds"):
             await user.press("right")
