@@ -82,7 +82,7 @@ def ours(engine_name: str, layers: int, batch: int) -> Work:
     return lambda: np.concatenate([np.ravel(part) for part in gradient(given)])
 
 
-def default_mixed(layers: int, batch: int, vmap: bool = True) -> Work:
+def default_mixed(layers: int, batch: int, vmap: bool) -> Work:
     import jax
     import pennylane as qml
 
@@ -147,6 +147,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--presets", nargs="*", default=["cartpole-qubit", "maze-qubit"], help="to train")
     add("--batches", type=int, nargs="*", default=[256], help="of the noisy gradient")
     add("--layers", type=int, default=3, help="of the noisy gradient's circuit")
+    add("--broadcast", action="store_true", help="PennyLane's batching, not vmap: slow to compile")
     add("--clock", choices=CLOCKS, default="wall", help="cpu suits a busy machine")
     add("--cores", type=int, help="confine both sides to this many cores")
     add("--repeats", type=int, default=5)
@@ -170,7 +171,7 @@ def main() -> int:
         size = [options.layers, batch]
         sides = {
             "qrltui": ["ours", options.engine, *size],
-            "default.mixed": ["default_mixed", *size],
+            "default.mixed": ["default_mixed", *size, not options.broadcast],
         }
         task = f"noisy gradient, 4 qubits, {options.layers} layers, batch {batch}"
         met.append(ratio(task, sides, options) >= LEAST_GAIN)
