@@ -67,15 +67,21 @@ def _figure(found: Robustness, kind: str) -> bytes:
     caption = [line for note in notes for line in textwrap.wrap(note, 80 * columns)]
 
     def draw(figure: "Figure") -> None:
+        axes = None
         for place, name in enumerate(found.scans, 1):
-            _draw_panel(figure.add_subplot(rows, columns, place), found, name)
+            axes = figure.add_subplot(rows, columns, place, sharey=axes)
+            _draw_panel(axes, found, name)
 
     return figure_file(draw, (4.6 * columns, 3 * rows + 0.15 * len(caption)), caption, kind)
 
 
 def _draw_panel(axes: "Axes", found: Robustness, name: str) -> None:
     axes.set(xlabel=scan_title(found, name), ylabel="Return")
-    axes.set_xscale("log" if name == "shots" else "linear")
+    if name == "shots":
+        axes.set_xscale("log")
+        # Figures parse no mathematics, which the usual labels of a log axis are.
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+        axes.xaxis.set_minor_formatter("")
     axes.grid(alpha=0.2)
     if not (found.exact and found.scans[name].points):
         return
