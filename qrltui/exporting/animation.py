@@ -4,12 +4,13 @@ import io
 import math
 
 from PIL.Image import Image
+from rich.text import Text
 
 from ..agent import Agent
 from ..drawing.agent_art import AgentArt
 from ..drawing.episode import outputs, scene, tally
 from ..drawing.look import Look
-from ..envs.canvas import centred, stacked
+from ..envs.canvas import side_by_side, stacked
 from ..store.recordings import Episode
 from .raster import THEME, rasterize
 from .source import Source
@@ -30,12 +31,13 @@ def gif(source: Source) -> bytes:
     scenes = [scene(art, episode, moment, _COLUMNS, _ROWS, look) for moment in moments]
     bars = [stacked(tally(episode, at), outputs(art, episode, at, _COLUMNS)) for at in moments]
     above, below = (max(text.plain.count("\n") + 1 for text in own) for own in (scenes, bars))
-    columns = max(line.cell_len for text in scenes for line in text.split(allow_blank=True))
-    columns = max(columns, _COLUMNS)
+    widest = max(line.cell_len for text in scenes for line in text.split(allow_blank=True))
+    # One margin for all frames, so that a scene of changing width stands still.
+    columns, margin = max(widest, _COLUMNS), max(_COLUMNS - widest, 0) // 2
 
     def frame(index: int) -> Image:
         gap = above - scenes[index].plain.count("\n")
-        text = stacked(centred(scenes[index], columns) + "\n" * gap, bars[index])
+        text = stacked(side_by_side(Text(), scenes[index], gap=margin) + "\n" * gap, bars[index])
         return rasterize(text, columns, above + 1 + below)
 
     file, first = io.BytesIO(), frame(0)

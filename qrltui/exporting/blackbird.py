@@ -41,5 +41,8 @@ def blackbird(source: Source) -> dict[str, str]:
 
 
 def _line(gate: Gate, angles: list[float]) -> str:
-    modes = list(gate.wires) if len(gate.wires) > 1 else gate.wires[0]
+    if gate.wires[0] > gate.wires[-1]:
+        # Strawberry Fields' pure Fock backend gets falling modes wrong. This is the same gate.
+        angles = [-angle for angle in angles]
+    modes = sorted(gate.wires) if len(gate.wires) > 1 else gate.wires[0]
     return f"{_GATES[gate.name]}({', '.join(map(number, angles))}) | {modes}"

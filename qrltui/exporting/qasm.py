@@ -104,7 +104,7 @@ def _with_inputs(source: Source, placed: Placed) -> str:
     lines += [_line(_GATES, gate, map(written, gate.angles)) for gate in gates]
     declared, about = inputs.lines(), []
     if declared:
-        about.append("z0, z1, ... are the latent values: `encode` in the exported script.")
+        about.append("z0, z1, ... are the latent values: `latents` in the exported script.")
     if inputs.derived:
         about.append("Each x is the formula beside it. Work it out first, because importers such")
         about.append("as Qiskit's cannot apply a function to an input.")

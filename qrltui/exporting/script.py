@@ -32,6 +32,7 @@ def script(source: Source) -> str:
         raise InputError("Piquasso cannot run a beamsplitter at cutoff 2. Train with a higher one.")
     functions = [
         *_interface(source),
+        _latents_code(blueprint) if pieces and not blueprint.is_photonic else "",
         _decide_code(blueprint, pieces),
         flatten_code(source),
         classical.normalize_code(blueprint),
@@ -120,9 +121,21 @@ def _action_spaces(source: Source) -> list[Any]:
     )
 
 
-def _decide_code(blueprint: Blueprint, pieces: list[Piece]) -> str:
+def _latent_lines(blueprint: Blueprint) -> list[str]:
     lines = ["x = normalize(x, w)"] * bool(classical.normalize_code(blueprint))
-    lines.append("z = encode(x, w)" if blueprint.has_encoder else "z = x")
+    return [*lines, "z = encode(x, w)" if blueprint.has_encoder else "z = x"]
+
+
+def _latents_code(blueprint: Blueprint) -> str:
+    given, w = "observation", "WEIGHTS"
+    if blueprint.task.agents:
+        given, w = "observation, agent", "WEIGHTS[agent]"
+    lines = [f"x, w = flatten({given}), {w}", *_latent_lines(blueprint), "return z"]
+    return function(f"latents({given})", "z0, z1, ... for the exported OpenQASM 3.", lines)
+
+
+def _decide_code(blueprint: Blueprint, pieces: list[Piece]) -> str:
+    lines = _latent_lines(blueprint)
     core, memory = blueprint.policy_core, blueprint.settings.memory
     if memory.is_lstm:
         lines += _lstm_lines(blueprint)

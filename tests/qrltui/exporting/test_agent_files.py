@@ -24,12 +24,9 @@ def flat(value):
     return np.hstack([*value.values()] if isinstance(value, dict) else [value]).astype(float)
 
 
-def stages(script, observation):
-    """The latent values and the readouts, by the script's own functions."""
-    w, x = script["WEIGHTS"], script["flatten"](observation)
-    x = script["normalize"](x, w) if "normalize" in script else x
-    z = script["encode"](x, w) if "encode" in script else x
-    return z, np.array(script["circuit"](script["circuit_inputs"](z, w), w["angles"]))
+def readouts_of(script, latents):
+    w = script["WEIGHTS"]
+    return np.array(script["circuit"](script["circuit_inputs"](latents, w), w["angles"]))
 
 
 @pytest.mark.parametrize(
@@ -84,7 +81,8 @@ def test_a_generated_policy_runs_on_numpy_alone(make_run):
 def test_qiskit_gives_pennylanes_readouts(make_run, checks, settings, takes_latents):
     run = make_run(*settings)
     script = script_of(run)
-    latents, readouts = stages(script, SEEN)
+    latents = script["latents"](SEEN)
+    readouts = readouts_of(script, latents)
     files = qrltui.export(run, "out", ["qasm3", "qasm2"], observation=SEEN).files
     assert ("float[64] x" not in files["qasm3"][0].read_text()) == takes_latents
     for (path,) in files.values():
@@ -111,9 +109,13 @@ def test_a_cell_has_a_file_for_each_circuit_or_takes_its_angles(make_run, checks
 
 
 def test_blackbird_loads_back(make_run, checks):
-    run = make_run(*PHOTONIC, "circuit.cutoff=4", "circuit.squeezing=0.2", name="é # ħ")
+    gates = "Displacement(x0,0.4) 0; Displacement(x1,1) 1; Squeezing(-0.2,w0) 1; Kerr(0.3) 1; "
+    gates += "Beamsplitter(0.9,0.6) 0 1; Phaseshifter(0.8) 0; Beamsplitter(0.5,-1.3) 1 0"
+    run = make_run(*PHOTONIC, "circuit.cutoff=4", f"circuit.gates={gates}", name="é # ħ")
     (path,) = qrltui.export(run, "agent.xbb", observation=SEEN[:3]).files["blackbird"]
-    readouts = stages(script_of(run), SEEN[:3])[1]
+    script = script_of(run)
+    w = script["WEIGHTS"]
+    readouts = readouts_of(script, script["encode"](script["normalize"](SEEN[:3], w), w))
     assert checks.piquasso_readouts(path) == pytest.approx(readouts, abs=1e-5)
 
 
