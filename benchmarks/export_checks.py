@@ -24,6 +24,9 @@ from qrltui.store.runs import Runs
 ODD_NAMES = ('"""; import os #', "x $a^$ <b>&\nrx(1) q[0];\x07 é")
 _FUNCTIONS = {"pi": math.pi, "arctan": math.atan, "tanh": math.tanh, "cbrt": math.cbrt}
 _FUNCTIONS |= {"atan2": math.atan2, "hypot": math.hypot}
+_FUNCTIONS["walsh"] = lambda t, m: np.mean(
+    [v * (-1) ** (j & m).bit_count() for j, v in enumerate(t)]
+)
 
 
 class OddEnv(gymnasium.Env):
@@ -100,6 +103,8 @@ def qiskit_readouts(path: Path, inputs: dict[str, float]) -> list[float]:
 
     text = path.read_text(encoding="ascii")
     circuit = qasm3.loads(text) if "OPENQASM 3" in text[:12] else qasm2.loads(text, strict=True)
+    for name, formula in re.findall(r"^//   (t\d+) = (.+)", text, re.MULTILINE):
+        inputs = inputs | {name: eval(formula, _FUNCTIONS | inputs)}
     derived = re.findall(r"^input float\[64\] (x\d+);  // = (.+)", text, re.MULTILINE)
     inputs = inputs | {name: eval(formula, _FUNCTIONS | inputs) for name, formula in derived}
     circuit = circuit.assign_parameters({one: inputs[one.name] for one in circuit.parameters})

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ..agents.circuits.circuit import Angle, Gate, Input, Weight
 from ..agents.circuits.reference import angle_values
-from .amplitudes import fixed_preparation, preparation_formulas
+from .amplitudes import preparation, preparation_angles, preparation_formulas
 from .bound import Placed, bound_inputs, placed_pieces
 from .comments import number, readout_comments, whose
 from .formulas import Formula, input_formulas, multiple, numbered
@@ -40,7 +40,8 @@ def qasm2(source: Source) -> dict[str, str]:
         assert angles is not None
         gates = list(circuit.gates)
         if circuit.num_amplitudes:
-            gates[:1] = fixed_preparation(inputs, circuit.wires)
+            gates[:1] = preparation(circuit.wires)
+            inputs = preparation_angles(inputs, circuit.wires)
         lines = [_line(_GATES_2, g, map(number, angle_values(g, angles, inputs))) for g in gates]
         blocks = [
             ["OPENQASM 2.0;", 'include "qelib1.inc";'],
@@ -81,7 +82,12 @@ class _Inputs:
 def _with_inputs(source: Source, placed: Placed) -> str:
     core, circuit, angles = source.blueprint.policy_core, placed.piece.circuit, placed.piece.angles
     formulas = input_formulas(core, placed.weights, source.task) if core else []
-    inputs, gates, lines = _Inputs(len(formulas) + circuit.wires), list(circuit.gates), []
+    gates, terms = list(circuit.gates), list[str]()
+    if circuit.num_amplitudes:
+        gates[:1] = preparation(circuit.wires)
+        amplitudes = [formula.text for formula in formulas[: circuit.num_amplitudes]]
+        formulas, terms = preparation_formulas(amplitudes, circuit.wires)
+    inputs = _Inputs(len(formulas))
 
     def fast(index: int) -> str:
         return numbered("theta", index, circuit.num_weights)
@@ -95,13 +101,7 @@ def _with_inputs(source: Source, placed: Placed) -> str:
             return multiple(angle.factor, fast(angle.index))
         return number(angle.factor * angles[angle.index])
 
-    if circuit.num_amplitudes:
-        amplitudes = [formula.text for formula in formulas[: len(gates.pop(0).angles)]]
-        for bits, text in preparation_formulas(amplitudes, circuit.wires):
-            controls = "".join("ctrl @ " if bit == "1" else "negctrl @ " for bit in bits)
-            wires = ", ".join(f"q[{wire}]" for wire in range(len(bits) + 1))
-            lines.append(f"{controls}ry({inputs.angle(Formula(text))}) {wires};")
-    lines += [_line(_GATES, gate, map(written, gate.angles)) for gate in gates]
+    lines = [_line(_GATES, gate, map(written, gate.angles)) for gate in gates]
     declared, about = inputs.lines(), []
     if declared:
         about.append("z0, z1, ... are the latent values: `latents` in the exported script.")
@@ -113,7 +113,7 @@ def _with_inputs(source: Source, placed: Placed) -> str:
         about.append("The thetas are the fast weights of this step: `fast` in the exported script.")
     blocks = [
         ["OPENQASM 3.0;", 'include "stdgates.inc";'],
-        _comments(source, placed, about),
+        _comments(source, placed, about + terms),
         declared,
         [f"qubit[{circuit.wires}] q;", f"bit[{circuit.wires}] c;"],
         lines,
