@@ -43,8 +43,8 @@ class Agent:
         """`conditions` changes settings of the sections noise and simulator. Unless they name
         another, the simulator is the compiled one, whatever the run trained on.
         """
-        conditions = playing_conditions(conditions or {})
         stored = run.plan
+        conditions = playing_conditions(stored.config, conditions or {})
         if checkpoint not in ("latest", "best"):
             raise InputError(f"{checkpoint!r} is not allowed. Use latest, best.", "checkpoint")
         if not run.checkpoint_path(checkpoint).exists():
@@ -191,19 +191,13 @@ class Agent:
 
             named, normalizer = under("weights", self._saved), under("normalizer", self._saved)
             plan = self.plan
-            if plan.config.circuit.generates and not self._remakes_network:
+            if plan.config.circuit.generates and not plan.config.simulator.is_external:
                 # The checkpoint holds the network that the circuit made, so no circuit is run.
                 plain = {"circuit.backend": "classical", "circuit.generates": False}
                 plan = Plan.of(validate(plan.config.as_choices() | plain), plan.task)
                 named |= under("generated", self._saved)
             self._players[cutoff] = Playing(plan, cutoff, self.seeds, named, normalizer)
         return self._players[cutoff]
-
-    @property
-    def _remakes_network(self) -> bool:
-        """Whether Quantum-Train's circuit now runs otherwise than it did for the checkpoint."""
-        config = self.plan.config
-        return config.simulator.is_external or config.noise != self.run.config.noise
 
     def _row(self, seed: int | None) -> int:
         if seed is not None and seed not in self.seeds:

@@ -20,10 +20,14 @@ def check_conditions(changes: Choices) -> None:
             raise InputError("a trained agent takes only noise and simulator settings.", key)
 
 
-def playing_conditions(changes: Choices) -> Choices:
+def playing_conditions(stored: Config, changes: Choices) -> Choices:
     """What to lay over a run's settings to play its agent."""
     check_conditions(changes)
-    return OWN_SIMULATOR | changes
+    usual = dict(OWN_SIMULATOR)
+    has_only_device_shots = stored.circuit.generates or stored.search.type != "none"
+    if has_only_device_shots and changes.get("simulator.name", COMPILED) == COMPILED:
+        usual["noise.shots"] = 0
+    return usual | changes
 
 
 def resumed_conditions(stored: Config, changes: Choices) -> Choices:

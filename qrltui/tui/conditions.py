@@ -18,8 +18,10 @@ _UNFIT = ("qutrit", "gaussian", "clifford", "tensor", "null.", "reference.")
 
 def under(plan: Plan, changes: Choices) -> Plan:
     """`plan` as it is played with `changes`. Raises InputError."""
-    played = Plan.of(validate(plan.config.as_choices() | playing_conditions(changes)), plan.task)
+    choices = plan.config.as_choices() | playing_conditions(plan.config, changes)
+    played = Plan.of(validate(choices), plan.task)
     check_simulator(played.blueprint)
+    played.footprint()  # Refuses noise that this agent cannot have.
     return played
 
 
@@ -51,7 +53,7 @@ def ask_conditions(
 
         if name is None:
             return
-        kept = {"noise.shots": plan.config.noise.shots} | {
+        kept = {"noise.shots": under(plan, changes).config.noise.shots} | {
             key: value
             for key, value in changes.items()
             if key.startswith("noise.") or (name == current and key != "simulator.name")
