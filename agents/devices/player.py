@@ -21,6 +21,7 @@ from ..player import Player
 from ..rollout import Trajectory
 from ..start import Start
 from .link import Link, link_of
+from .waiting import wait_for
 
 _IN_ONE_PASS = 2**20
 
@@ -44,10 +45,9 @@ class DevicePlayer(Player):
             counts = wave * envs + np.arange(envs) < self.counted_episodes
             self._link.playing = np.tile(counts, (len(seeds), 1))
             try:
-                return play(wave)
+                return wait_for(self._link, lambda: play(wave))
             finally:
                 self._link.playing = None
-                self._link.check()
 
         return watched
 

@@ -18,6 +18,8 @@ from .shifts import shifts
 Measure = Callable[[Circuit, np.ndarray], np.ndarray]
 # Shifted circuits are made for a few samples at a time, about this many angles in all.
 _ANGLES_AT_ONCE = 2**22
+# A set of weights with this in its layout is not executed, and reads 0.
+NO_LAYOUT = -1
 
 
 class DeviceSimulator:
@@ -71,7 +73,8 @@ class DeviceSimulator:
         results, wanted = np.zeros(shape), np.ones(shape[::2], bool)
         if (playing := self._link.playing) is not None and given[2].size:
             wanted = playing.repeat(shape[0] // len(playing), axis=0)
-        results.swapaxes(1, 2)[wanted] = np.nan
+        # What is not finite is not executed, and must not pass for a result.
+        results.swapaxes(1, 2)[wanted & (given[1] != NO_LAYOUT).all(axis=1)[:, None]] = np.nan
         for circuit, rows, columns, angles in self._samples(wanted, *given):
             results[rows, :, columns] = _measured(measure, circuit, angles)
         return results
@@ -110,7 +113,7 @@ class DeviceSimulator:
         )
         for layout in dict.fromkeys(map(tuple, layouts.astype(int).tolist())):
             rows, columns = np.nonzero(wanted & (layouts == layout).all(axis=1)[:, None])
-            if len(rows):
+            if len(rows) and NO_LAYOUT not in layout:
                 circuit = self._circuit_of(layout)
                 angles = _angles(circuit, weights[rows], inputs[rows, :, columns])
                 yield circuit, rows, columns, angles

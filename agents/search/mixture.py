@@ -8,7 +8,7 @@ from keras import ops
 
 from ..blueprint import Blueprint
 from ..core_pass import Context, Named, Outcome, circuit_inputs, head_outputs
-from ..devices.simulator import DeviceSimulator
+from ..devices.simulator import NO_LAYOUT, DeviceSimulator
 from ..engine import Tensor, Tree
 from ..members import flattened, repeated
 from .structure import LAYOUTS, PREFERENCES
@@ -32,6 +32,10 @@ class MixturePass:
         angles, count = named["circuit"], self._count
         angles = flattened(angles[:, :count]) if self._is_weighted else repeated(angles, count)
         layouts = ops.stop_gradient(flattened(named[LAYOUTS][:, :count]))
+        if self._is_weighted and isinstance(self._simulator, DeviceSimulator):
+            # After the search, all factors but the winner's are 0.
+            is_idle = flattened(named[PREFERENCES][:, 0, :count, None]) == 0
+            layouts = ops.where(is_idle, layouts * 0 + NO_LAYOUT, layouts)
         return self._simulator.prepare(angles, layouts)
 
     def run(self, named: Named, prepared: Tree, latent: Tensor, context: Context) -> Outcome:

@@ -64,7 +64,7 @@ def train(
 ) -> None:
     """Train an agent. Flags override the preset or file, and --set overrides flags."""
     choices = flags.chosen(context)
-    if dry_run or (device_code(choices) and simulator is None):
+    if dry_run or device_code(choices):
         confirm_source(source)
     plan, runs = make_plan(choices), Runs(runs_dir)
     if name is not None:

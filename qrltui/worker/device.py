@@ -1,18 +1,21 @@
 """Training on an external simulator: one update at a time, counted, and within the budget."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import NoReturn, TypeVar
 
-from ..agents import engine
+import numpy as np
+
 from ..agents.devices.link import OverBudget, link_of
+from ..agents.devices.waiting import wait_for
 from ..conditions import training_cost
 from ..plan import Plan, budget_shortfall
+from ..store.files import Arrays
 from .jobs import Group, Stopped
 
 Result = TypeVar("Result")
-_SECONDS_PER_LOOK = 0.2
+_COUNT = "training/executions"
+"""In a checkpoint, for a run whose status is lost."""
 
 
 class Device:
@@ -21,10 +24,15 @@ class Device:
     def __init__(self, group: Group, plan: Plan) -> None:
         (self._journal,), self._group, self._plan = group.live, group, plan
         self._link, status = link_of(plan.config), self._journal.status
+        status.executions = max(status.executions, int(self._journal.saved.get(_COUNT, [0])[0]))
         assert plan.blueprint.circuit
         self._journal.log(training_cost(plan, status.steps, status.executions))
         group.announce("starting", f"Opening {plan.config.simulator.name}.")
         self._link.open(plan.blueprint.circuit.wires, plan.config.run.seed, status.executions)
+
+    def arrays(self) -> Arrays:
+        """For the checkpoint."""
+        return {_COUNT: np.full(len(self._journal.seeds), self._link.executions)}
 
     @contextmanager
     def muted(self) -> Iterator[None]:
@@ -52,35 +60,28 @@ class Device:
         If this raises, the trainer's state is spoilt, and must not be saved.
         """
 
-        def on_cpu() -> Result:
-            with engine.device_scope("cpu")[0]:
-                return call()
-
-        with ThreadPoolExecutor(1) as pool:
-            running = pool.submit(on_cpu)
-            try:
-                while not wait([running], _SECONDS_PER_LOOK).done:
-                    self._count()
-                    self._journal.publish()
-                    self._group.release_waiting()
-                    if self._group.wants_stop(self._journal):
-                        self._link.failure = self._link.failure or Stopped()
-            except BaseException:
-                self._link.failure = Stopped()
-                raise
-        self._count()
         try:
-            self._link.check()
+            result = wait_for(self._link, call, self._look)
         except (Stopped, OverBudget) as reason:
+            self._count()
             self._stop(str(reason))
-        return running.result()
+        finally:
+            self._count()
+        return result
+
+    def _look(self) -> None:
+        self._count()
+        self._journal.publish()
+        self._group.release_waiting()
+        if self._group.wants_stop(self._journal):
+            raise Stopped
 
     def _count(self) -> None:
         status, executions = self._journal.status, self._link.executions
         status.shots += (executions - status.executions) * self._link.shots
         status.executions = executions
 
-    def _stop(self, reason: str) -> None:
+    def _stop(self, reason: str) -> NoReturn:
         """The last whole update has been saved."""
         self._journal.end("stopped", reason)
         raise Stopped

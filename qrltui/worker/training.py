@@ -126,10 +126,11 @@ class Session:
         return self._trainer.advance(updates, goal)
 
     def _arrays(self) -> Arrays:
-        """Quantum-Train runs its circuit for these."""
-        if self._device and self._config.circuit.generates:
-            return self._device.watched(self._trainer.arrays)
-        return self._trainer.arrays()
+        if not self._device:
+            return self._trainer.arrays()
+        # Only Quantum-Train runs its circuit for these.
+        make, generates = self._trainer.arrays, self._config.circuit.generates
+        return (self._device.watched(make) if generates else make()) | self._device.arrays()
 
     def _rehearsal(self) -> AbstractContextManager[None]:
         return self._device.muted() if self._device else nullcontext()
