@@ -102,3 +102,13 @@ def test_shots_are_real_and_follow_from_the_seed():
     assert found.mean() == pytest.approx(np.cos(1), abs=0.03)
     assert found.var() == pytest.approx(np.sin(1) ** 2 / 50, rel=0.3)
     assert (found == means()).all()
+
+
+def test_homodyne_means_tend_to_the_exact_readouts():
+    circuit = qumode_policy(2, 1, squeezing=0.2)
+    angles = np.full((1, sum(len(gate.angles) for gate in circuit.gates)), 0.3)
+    exact, sampled = (
+        on_device(circuit, "piquasso", shots)[1].readouts(circuit, angles, 6) for shots in (0, 1000)
+    )
+    assert np.abs(exact[0, :2]).max() > 0.4
+    assert sampled == pytest.approx(exact, abs=0.15) and (sampled != exact).any()
