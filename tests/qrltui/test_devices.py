@@ -97,8 +97,10 @@ def test_the_count_is_true_and_stays_within_the_budget(story):
     run, each, _, _, executed = story
     assert run.status.state == "stopped" and "Raise simulator.budget" in run.status.message
     assert run.status.executions == executed
-    begun = run.status.steps // 4 + 1
-    assert 0.85 * begun * each < executed <= begun * each and 4 * each < executed <= 5 * each
+    assert 4 * each < executed <= 5 * each
+    # Part of one more update was lost in the failure.
+    updates = run.status.steps // 4
+    assert 0.85 * updates * each < executed <= (updates + 1) * each
     with pytest.raises(InputError, match="budget"):
         control.resumed_plan(run, {})
     assert control.resumed_plan(run, {"simulator.budget": 6 * each})
