@@ -2,7 +2,9 @@
 
 from ..agents.blueprint import Blueprint
 from ..agents.noise.settings import NoiseSettings
-from ..envs.task import Task
+from ..envs.catalogue import YARDSTICKS
+from ..envs.settings import EnvSettings
+from ..envs.task import Task, resolve_env
 from ..text import counted
 
 
@@ -19,10 +21,12 @@ def learner_phrase(blueprint: Blueprint) -> str:
 
 
 def part_phrases(blueprint: Blueprint) -> dict[str, str]:
-    """The larger parts that only some agents have, by name."""
+    """The larger parts and facts that only some agents have, by name."""
     config, found = blueprint.settings, {}
     if blueprint.task.agents:
         found["team"] = f"{counted(blueprint.actors, 'actor')}, each with weights of its own"
+    if yardsticks := yardstick_phrase(blueprint):
+        found["to beat"] = yardsticks
     if blueprint.cell:
         found["cell"] = (
             f"{cell_phrase(blueprint)}, carries {counted(blueprint.cell.carried, 'number')}"
@@ -52,6 +56,26 @@ def level_phrase(name: str, level: float) -> str:
 
 def noise_title(name: str) -> str:
     return {"readout": "readout error"}.get(name, name.replace("_", " "))
+
+
+def circuit_count_note(blueprint: Blueprint) -> str:
+    """Where the count of the circuit's weights is not that of one trained circuit."""
+    if blueprint.structure:
+        return "of all candidates"
+    return "frozen" if "circuit" in blueprint.held_groups else ""
+
+
+def yardstick_phrase(blueprint: Blueprint) -> str:
+    """What simple policies score, where that is known."""
+    env, task = blueprint.settings.env, blueprint.task
+    known = YARDSTICKS.get(env.id, {})
+    if (
+        not known
+        or env.kwargs
+        or task != resolve_env(EnvSettings(id=env.id, standardize=env.standardize))[1]
+    ):
+        return ""
+    return ", ".join(f"{name} {value:g}" for name, value in known.items())
 
 
 def cell_phrase(blueprint: Blueprint) -> str:
