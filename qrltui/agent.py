@@ -12,7 +12,8 @@ import numpy as np
 from .action_rules import action_rule
 from .agents.settings import TRUE_NORM
 from .agents.startup import choose_engine, loaded_engine
-from .config import validate
+from .conditions import conditions_phrase, playing_conditions
+from .config import Choices, validate
 from .envs.errors import InputError
 from .envs.observations import Flattener
 from .envs.task import make_env
@@ -37,8 +38,13 @@ class Agent:
         engine: str | None = None,
         device: str | None = None,
         cutoff: int | None = None,
+        conditions: Choices | None = None,
     ) -> None:
+        """`conditions` changes settings of the sections noise and simulator. Unless they name
+        another, the simulator is the compiled one, whatever the run trained on.
+        """
         stored = run.plan
+        conditions = playing_conditions(stored.config, conditions or {})
         if checkpoint not in ("latest", "best"):
             raise InputError(f"{checkpoint!r} is not allowed. Use latest, best.", "checkpoint")
         if not run.checkpoint_path(checkpoint).exists():
@@ -60,12 +66,28 @@ class Agent:
             "circuit.cutoff": int(self._saved["cutoff"]) if cutoff is None else cutoff,
             "run.memory_gb": 0,
         }
-        self.plan = Plan.of(validate(stored.config.as_choices() | changes), stored.task)
+        self.plan = Plan.of(
+            validate(stored.config.as_choices() | changes | conditions), stored.task
+        )
         check_machine(self.plan)
         self._deciders: dict[int, Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]] = {}
         self._memories: dict[int, np.ndarray] = {}
         self._players: dict[int, Playing] = {}
         self._generator = np.random.default_rng(self.seeds[0])
+
+    @property
+    def conditions(self) -> dict[str, Any]:
+        """How the circuit runs, and what an external simulator has executed for this agent."""
+        config = self.plan.config
+        # They all share one count.
+        executions = max((playing.executions for playing in self._players.values()), default=0)
+        return {
+            "conditions": conditions_phrase(config) if self.plan.blueprint.circuit else "",
+            "simulator": config.simulator.name,
+            "noise": config.noise.model_dump(),
+            "executions": executions,
+            "total_shots": executions * config.noise.shots,
+        }
 
     def outputs(self, observation: Any, seed: int | None = None) -> Any:
         """For an observation as the environment gives it, or for a batch: each action's
@@ -129,6 +151,7 @@ class Agent:
         result = self._at_true_cutoff(lambda playing: playing.evaluate(episodes, sample))
         about = {"name": self.run.name, "checkpoint": self.checkpoint, "episodes": episodes}
         about["actions"] = action_rule(self.plan.blueprint, sample)
+        about |= self.conditions
         warning = self.run.status.warning
         if result["kept_norm"] is not None and result["kept_norm"] < TRUE_NORM:
             kept = f"kept only {result['kept_norm']:.3f} of the norm"
@@ -168,7 +191,7 @@ class Agent:
 
             named, normalizer = under("weights", self._saved), under("normalizer", self._saved)
             plan = self.plan
-            if plan.config.circuit.generates:
+            if plan.config.circuit.generates and not plan.config.simulator.is_external:
                 # The checkpoint holds the network that the circuit made, so no circuit is run.
                 plain = {"circuit.backend": "classical", "circuit.generates": False}
                 plan = Plan.of(validate(plan.config.as_choices() | plain), plan.task)

@@ -1,25 +1,33 @@
 """What can be done to a run, from the list and from its monitor alike."""
 
 from collections.abc import Callable
-from typing import ClassVar
+from functools import partial
+from typing import Any, ClassVar
 
 from textual.binding import BindingType
 
 from .. import control
 from ..action_rules import action_rules
-from ..config import parse_value
+from ..conditions import training_cost
+from ..config import Choices, parse_value
 from ..diagnosis.stand_in import require_circuit
-from ..drawing.named_code import named_code
+from ..drawing.named_code import named_code, played_code
+from ..plan import budget_shortfall
+from ..sources import arguments
 from ..store.run import Run
 from ..store.status import Status
+from .conditions import ask_conditions, conditions_row, cost_of, with_cost_agreed
 from .consent import with_consent
 from .diagnose import DiagnoseScreen
 from .dialogs import Choice, Menu, Prompt, Reader
 from .draft import Draft
+from .export import open_export
 from .feed import draw_log, log_tail
 from .keys import key
 from .page import Page
 from .replay import ReplayScreen
+from .robustness import open_robustness
+from .verify import open_verify, run_argument
 
 RUN_KEYS: list[BindingType] = [
     key("p", "replay", "Replay", "Watch the agent play, step by step"),
@@ -28,6 +36,9 @@ RUN_KEYS: list[BindingType] = [
     key("x", "extend", "Extend", "Raise the number of steps and train on"),
     key("e", "evaluate", "Evaluate", "Score the agent on new episodes", show=False),
     key("g", "diagnose", "Diagnose", "Measure the circuit's gradients, and judge them", show=False),
+    key("V", "verify", "Verify", "Check the agent against PennyLane or Piquasso", show=False),
+    key("N", "robustness", "Robustness", "Score the agent under shots and noise", show=False),
+    key("E", "export", "Export", "Write the circuit, a script, an episode or curves", show=False),
     key("c", "clone", "Clone", "Open this run's settings in the builder", show=False),
     key("l", "log", "Log", "Read the worker's log", show=False),
 ]
@@ -43,6 +54,9 @@ class RunPage(Page):
         "extend",
         "evaluate",
         "diagnose",
+        "verify",
+        "robustness",
+        "export",
         "clone",
         "log",
     )
@@ -67,6 +81,8 @@ class RunPage(Page):
             "extend": not status.is_active,
             "replay": status.steps > 0,
             "evaluate": status.steps > 0,
+            "verify": status.steps > 0,
+            "robustness": status.steps > 0,
         }.get(action, True)
 
     def action_replay(self) -> None:
@@ -79,10 +95,10 @@ class RunPage(Page):
             self.notify(f"Saving and stopping '{self.run.name}'.", markup=False, timeout=2)
 
     def action_resume(self) -> None:
-        self._if_trusted(self._resume)
+        self._if_trusted(self._resume, named_code)
 
     def action_extend(self) -> None:
-        self._if_trusted(self._extend)
+        self._if_trusted(self._extend, named_code)
 
     def action_evaluate(self) -> None:
         self._if_trusted(self._evaluate)
@@ -93,8 +109,17 @@ class RunPage(Page):
             require_circuit(self.run.plan.blueprint)
             self.app.push_screen(DiagnoseScreen(self.run.name, [str(self.run.path)]))
 
+    def action_verify(self) -> None:
+        self._if_trusted(partial(open_verify, self))
+
+    def action_robustness(self) -> None:
+        self._if_trusted(partial(open_robustness, self))
+
+    def action_export(self) -> None:
+        self._if_trusted(partial(open_export, self))
+
     def action_clone(self) -> None:
-        self._if_trusted(self._clone)
+        self._if_trusted(self._clone, named_code)
 
     def action_log(self) -> None:
         with self.reporting():
@@ -102,15 +127,34 @@ class RunPage(Page):
             title = f"Log of {self.run.name}"
             self.app.push_screen(Reader(title, lambda width, _: draw_log(log, width), True))
 
-    def _if_trusted(self, act: Callable[[Run], None]) -> None:
-        """For whatever makes the run's environment."""
+    def _if_trusted(
+        self, act: Callable[[Run], None], code: Callable[[Choices], set[str]] = played_code
+    ) -> None:
+        """For whatever makes the run's environment. Only training uses the run's own device."""
         run = self.run
         with self.reporting():
-            with_consent(self, named_code(run.config.as_choices()), lambda: act(run))
+            with_consent(self, code(run.config.as_choices()), lambda: act(run))
 
     def _resume(self, run: Run) -> None:
-        control.detach(control.resumed_job(run))
-        self.poll_now()
+        def resume() -> None:
+            control.detach(control.resumed_job(run))
+            self.poll_now()
+
+        status = run.status
+        if reason := budget_shortfall(run.plan, status.executions):
+            self._resume_with_budget(run, reason)
+        else:
+            with_cost_agreed(self, training_cost(run.plan, status.steps, status.executions), resume)
+
+    def _resume_with_budget(self, run: Run, reason: str) -> None:
+        def resume(text: str) -> None:
+            changes = {"simulator.budget": parse_value("simulator.budget", text)}
+            control.detach(control.resumed_job(run, changes))
+
+        status = run.status
+        enough = status.executions + run.plan.executions(status.steps)
+        text = f"{reason} {enough:,} is enough to finish. The new budget:"
+        self.app.push_screen(Prompt("Resume", text, str(enough), resume))
 
     def _extend(self, run: Run) -> None:
         status = run.status
@@ -118,24 +162,43 @@ class RunPage(Page):
         def extend(text: str) -> None:
             control.detach(control.resumed_job(run, {"run.steps": parse_value("run.steps", text)}))
 
-        text = f"'{run.name}' has trained {status.steps:,} steps a seed. The new total:"
+        text = f"'{run.name}' has trained {status.steps:,} steps a seed. "
+        if each := run.plan.update_executions:
+            config = run.config
+            text += (
+                f"Every {config.steps_per_update:,} more take up to {each:,} circuit executions "
+                f"on {config.simulator.name}. "
+            )
+        text += "The new total:"
         self.app.push_screen(Prompt("Extend", text, str(2 * status.total_steps), extend))
 
-    def _evaluate(self, run: Run) -> None:
-        is_listed = run.path == self.workbench.runs.folder / run.name
-        reference = run.name if is_listed and not run.name.startswith("-") else str(run.path)
+    def _evaluate(self, run: Run, conditions: Choices | None = None) -> None:
+        plan, changes = run.plan, conditions or {}
+        # On a device every step has its price.
+        episodes = 10 if "simulator.name" in changes else 100
 
-        def evaluate(options: tuple[str, ...] | None) -> None:
-            if options is not None:
-                self.workbench.action_command("eval", reference, "--episodes", "100", *options)
+        def evaluate(chosen: Any) -> None:
+            if chosen is ask_conditions:
+                ask_conditions(self, plan, changes, partial(self._evaluate, run))
+            elif chosen is not None:
+                words = [run_argument(self, run), "--episodes", str(episodes), *chosen]
+                start = partial(self.workbench.action_command, "eval", *words)
+                with_cost_agreed(
+                    self, cost_of(plan, changes, episodes * plan.config.run.seeds), start
+                )
 
         checkpoints = {"Latest checkpoint": (), "Best checkpoint": ("--best",)}
         choices = [
-            Choice((*options, *["--sample"] * sample), label, f"{rule} actions")
+            Choice(
+                (*options, *["--sample"] * sample, *arguments(None, changes)),
+                label,
+                f"{rule} actions",
+            )
             for label, options in checkpoints.items()
-            for sample, rule in action_rules(run.plan.blueprint).items()
+            for sample, rule in action_rules(plan.blueprint).items()
         ]
-        self.app.push_screen(Menu("Evaluate on 100 episodes", choices), evaluate)
+        choices += conditions_row(plan, changes)
+        self.app.push_screen(Menu(f"Evaluate on {episodes} episodes", choices), evaluate)
 
     def _clone(self, run: Run) -> None:
         draft = Draft(self.workbench.runs)
