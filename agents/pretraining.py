@@ -13,7 +13,7 @@ from .batches import Batches, as_rows, make_batches, minibatches, take_samples
 from .blueprint import Blueprint
 from .coders import Coder
 from .engine import Tensor, Tree
-from .memory import TABLE_ROWS
+from .footprint import TABLE_ROWS
 from .model import Model
 from .optimizers import Optimizer
 from .randomness import Draws, Phase, Stream

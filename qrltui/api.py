@@ -9,6 +9,7 @@ import numpy as np
 from . import control
 from .agent import Agent
 from .agents.startup import loaded_engine
+from .conditions import check_conditions
 from .config import Choices, Config, flatten
 from .diagnosis import scan
 from .diagnosis.options import Options
@@ -60,11 +61,17 @@ def resume(
     run: str | Path | Run,
     *,
     steps: int | None = None,
+    settings: Mapping[str, Any] | None = None,
     runs_dir: str | Path | None = None,
     detach: bool = False,
 ) -> Run:
-    """Go on from the run's latest checkpoint, up to a total of `steps` if that is given."""
-    changes: dict[str, Any] = {} if steps is None else {"run.steps": steps}
+    """Go on from the run's latest checkpoint, up to a total of `steps` if that is given.
+
+    `settings` may change those of the sections noise and simulator, such as simulator.budget.
+    """
+    changes = flatten(settings or {})
+    check_conditions(changes)
+    changes |= {} if steps is None else {"run.steps": steps}
     if not detach and (loaded := loaded_engine()):
         changes["run.engine"] = loaded
     return _see_through(control.resumed_job(_found(run, runs_dir), changes), detach)

@@ -35,7 +35,8 @@ def core_seconds(plan: Plan) -> float:
 def update_seconds(plan: Plan) -> float:
     """Of one seed."""
     config, counts = plan.config, plan.blueprint.parameters
-    circuit = _SECONDS_PER_AMPLITUDE[config.circuit.backend] * plan.state_size * _angles(plan)
+    entries = plan.state_size ** (2 if config.noise.is_mixed else 1)
+    circuit = _SECONDS_PER_AMPLITUDE[config.circuit.backend] * entries * _angles(plan)
     row = _coding(plan) + _SECONDS_PER_WEIGHT * sum(counts.values())
     rows = config.batch * _distinct(plan, config.batch)
     # A circuit that generates weights runs once for the whole batch.

@@ -9,7 +9,7 @@ from .agents.blueprint import Blueprint
 from .agents.circuits.cost import state_size
 from .agents.devices.checks import check_simulator
 from .agents.devices.cost import update_executions
-from .agents.memory import Footprint, footprint
+from .agents.footprint import Footprint, footprint
 from .agents.settings import MOST_CUTOFF
 from .agents.sizing import fit_to_task
 from .config import SETTINGS, Choices, Config, learner_defaults, validate

@@ -15,6 +15,7 @@ from .agents.devices.link import link_of
 from .agents.devices.player import DevicePlayer
 from .agents.engine import Tensor, map_tree
 from .agents.model import Model
+from .agents.noise.settings import NoiseSettings
 from .agents.normalizer import Normalizer
 from .agents.player import Player
 from .agents.rollout import Trajectory
@@ -94,14 +95,8 @@ class Playing:
 
     def evaluate(self, episodes: int, sample: bool) -> tuple[dict[str, Any], float]:
         """With the lowest seed's mean kept norm."""
-        stepping, is_photonic = self._plan.task.stepping, self._plan.blueprint.is_photonic
-        width = min(episodes, _WAVE[stepping], self._rows if stepping != "table" else episodes)
-        if isinstance(self._player, DevicePlayer):
-            self._player.counted_episodes = episodes
-        with engine.device_scope(self._device)[0]:
-            play = self._player.episodes(self._agent, self._seeds, width, sample)
-            waves = [_outcomes(play(wave)) for wave in range(-(-episodes // width))]
-        returns, lengths, norms, ended = np.concatenate(waves, axis=2)[:, :, :episodes]
+        is_photonic = self._plan.blueprint.is_photonic
+        returns, lengths, norms, ended = self._played(episodes, sample)
         kept_norms = norms.sum(axis=1) / lengths.sum(axis=1)
         seeds = [
             {
@@ -124,8 +119,21 @@ class Playing:
         }
         return result, float(kept_norms.min())
 
+    def returns(
+        self, noise: NoiseSettings, episodes: int, sample: bool
+    ) -> tuple[np.ndarray, float]:
+        """(seeds, episodes) at other levels of the plan's noise, which takes no new compile; and
+        the lowest mean kept norm.
+        """
+        self._player.levels = noise.levels(self._player.model.dtype)
+        returns, lengths, norms, _ = self._played(episodes, sample)
+        return returns, float((norms.sum(axis=1) / lengths.sum(axis=1)).min())
+
     def visited(self) -> list[np.ndarray]:
-        """For each seed (n, size): what it saw and remembered in some episodes, as in training."""
+        """For each seed (n, size): what it saw and remembered in some episodes, as in training.
+
+        The plan must have no shots, whose keys would follow the memory.
+        """
         with engine.device_scope(self._device)[0]:
             played = self._player.episodes(self._agent, self._seeds, _VISITING_EPISODES, True)(0)
         states = played.state.transpose(1, 3, 0, 2)  # (S, E, T, size)
@@ -162,6 +170,17 @@ class Playing:
             found[kind] = shown_outputs(blueprint, found[kind].swapaxes(1, 2)).swapaxes(1, 2)
         order = ("readouts", kind, "memory", "critic", "kept_norm")
         return {name: found[name] for name in order if name in found}
+
+    def _played(self, episodes: int, sample: bool) -> np.ndarray:
+        """`_outcomes` of that many episodes for each seed."""
+        stepping = self._plan.task.stepping
+        width = min(episodes, _WAVE[stepping], self._rows if stepping != "table" else episodes)
+        if isinstance(self._player, DevicePlayer):
+            self._player.counted_episodes = episodes
+        with engine.device_scope(self._device)[0]:
+            play = self._player.episodes(self._agent, self._seeds, width, sample)
+            waves = [_outcomes(play(wave)) for wave in range(-(-episodes // width))]
+        return np.concatenate(waves, axis=2)[:, :, :episodes]
 
     def _check(self) -> None:
         if self._link:

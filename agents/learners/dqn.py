@@ -14,7 +14,7 @@ from ..actions import Discrete
 from ..batches import Samples, as_rows, steps_of, take_samples
 from ..blueprint import Blueprint
 from ..engine import Tensor, map_tree
-from ..memory import replay_shape
+from ..footprint import replay_shape
 from ..normalizer import Normalizer
 from ..randomness import Draws, Stream
 from ..rollout import Trajectory, by_seed

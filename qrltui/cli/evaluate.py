@@ -7,6 +7,7 @@ import typer
 from ..agent import Agent
 from ..agents.startup import claim_one_device
 from ..conditions import played_phrase, playing_cost
+from ..drawing.phrases import yardstick_phrase
 from ..store.runs import Runs
 from ..text import counted, format_return
 from . import flags
@@ -66,6 +67,8 @@ def evaluate(
         f"Mean return {format_return(result['mean_return'])} over {counted(episodes, 'episode')} a "
         f"seed: {result['actions']} actions, {result['checkpoint']} checkpoint{at}."
     )
+    if yardsticks := yardstick_phrase(agent.plan.blueprint):
+        say(f"To beat: {yardsticks}.")
     if result["conditions"]:
         say(played_phrase(result))
     if result["warning"]:

@@ -107,6 +107,9 @@ def _status_table(run: Run, status: Status) -> Table:
     table.add_row("return", f"{format_return(status.mean_return)} over {window}")
     if status.kept_norm is not None:
         table.add_row("kept norm", f"{status.kept_norm:.4f} for the lowest seed")
+    if status.executions:
+        shots = f", {status.shots:,} shots" * bool(status.shots)
+        table.add_row("executed", f"{status.executions:,} circuits{shots}")
     if status.device:
         table.add_row("device", f"{status.device}, {status.engine}. {status.device_reason}".strip())
     return table

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..agents.circuits.circuit import Circuit
 from ..agents.circuits.cost import gradient_bytes, state_size
-from ..agents.memory import ENGINE_BYTES
+from ..agents.footprint import ENGINE_BYTES
 from ..envs.errors import InputError
 from ..plan import Plan
 from ..text import format_bytes

@@ -24,7 +24,7 @@ from .reading import make_point, read
 from .results import Robustness, Scan
 
 if TYPE_CHECKING:
-    from .scoring import Scoring
+    from ..playing import Playing
 
 # A density matrix on more amplitudes than this takes minutes, so it must be asked for.
 _QUICK_AMPLITUDES = 130
@@ -67,12 +67,12 @@ def scan(
     yield found
 
     @cache
-    def scoring(is_mixed: bool) -> "Scoring":
+    def scoring(is_mixed: bool) -> "Playing":
         choose_engine(exact_plan.config.run.engine)
-        from .scoring import Scoring
+        from ..playing import Playing
 
         weights = under("weights", saved), under("normalizer", saved)
-        return Scoring(plans[is_mixed], int(saved["cutoff"]), found.seeds, *weights)
+        return Playing(plans[is_mixed], int(saved["cutoff"]), found.seeds, *weights)
 
     @cache
     def play(noise: NoiseSettings) -> tuple[np.ndarray, float | None]:

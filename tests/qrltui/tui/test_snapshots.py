@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from qrltui.agents.memory import Footprint
+from qrltui.agents.footprint import Footprint
 from qrltui.plan import Plan
 from qrltui.tui import draft
 from qrltui.tui.app import Workbench
