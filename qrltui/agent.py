@@ -178,7 +178,9 @@ class Agent:
         cutoff = self.plan.config.circuit.cutoff
         while True:
             result, kept_norm = attempt(self._playing(cutoff))
-            is_final = kept_norm >= TRUE_NORM or self._holds_cutoff
+            # Playing again would cost an external simulator more than has been announced.
+            is_held = self._holds_cutoff or self.plan.config.simulator.is_external
+            is_final = kept_norm >= TRUE_NORM or is_held
             higher = None if is_final else self.plan.higher_cutoff(cutoff, kept_norm)
             if higher is None:
                 return result

@@ -5,6 +5,7 @@ from typing import Any
 
 from .agents.devices.cost import playing_executions
 from .agents.devices.settings import COMPILED, SimulatorSettings
+from .agents.noise.settings import NoiseSettings
 from .config import Choices, Config, flatten, format_value
 from .envs.errors import InputError
 from .plan import Plan
@@ -12,6 +13,7 @@ from .text import counted
 
 # A run's own device is never used unasked: it may cost money, and be handed credentials.
 OWN_SIMULATOR = flatten({"simulator": SimulatorSettings().model_dump()})
+EXACT = flatten({"noise": NoiseSettings().model_dump()})
 
 
 def check_conditions(changes: Choices) -> None:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import IO
 
+from .agents.footprint import replay_shape
 from .conditions import conditions_phrase, resumed_conditions
 from .config import Choices, validate
 from .envs.errors import InputError
@@ -114,6 +115,16 @@ def _resumed_plan(run: Run, changes: Choices) -> Plan:
             f"the config of '{run.name}' no longer fits its checkpoint. Undo the edit, or train "
             f"a new run from {run.path / CONFIG}."
         )
+    widths = {array.shape[-1] for name, array in saved.items() if name.endswith("memory/replay")}
+    if widths - {replay_shape(plan.blueprint)[1]}:
+        raise InputError(
+            "DQN's stored steps hold their draws of compiled shots, so a run cannot begin or cease "
+            f"to have those. Keep to what it had, or train a new run from {run.path / CONFIG}.",
+            "noise.shots",
+        )
+    raised = {"circuit.cutoff": int(saved["cutoff"])}
+    if config.noise.is_mixed:
+        check_machine(Plan.of(validate(config.as_choices() | raised), stored.task))
     has_episodes = 0 < config.run.episodes <= saved["training/episodes"].min()
     is_complete = done >= plan.total_updates or has_episodes
     if is_complete and (status.state == "finished" or "run.steps" in changes):

@@ -7,9 +7,9 @@ import numpy as np
 
 from .agent import Agent
 from .agents.devices.settings import PENNYLANE, PIQUASSO
-from .agents.noise.settings import NoiseSettings
 from .agents.startup import choose_engine
-from .config import Choices, flatten, validate
+from .conditions import EXACT
+from .config import Choices, validate
 from .envs.errors import whole_number
 from .plan import Plan
 from .store.files import Arrays, load_arrays, under
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from .playing import Playing
 
 TOLERANCE = 1e-3
-_EXACT = flatten({"noise": NoiseSettings().model_dump()})
 
 
 def verify(
@@ -43,7 +42,7 @@ def verify(
     whole_number(observations, 1, 10**4, "observations")
     whole_number(seeds, 1, 2**16, "seeds")
     found = run if isinstance(run, Run) else Runs(runs_dir).find(run)
-    agent = Agent(found, checkpoint, engine, device, conditions=_EXACT)
+    agent = Agent(found, checkpoint, engine, device, conditions=EXACT)
     plan, is_photonic = agent.plan, agent.plan.blueprint.is_photonic
     cutoff = plan.config.circuit.cutoff
     report: dict[str, Any] = {

@@ -13,7 +13,7 @@ from qrltui.envs.errors import InputError
 
 _KEY = "simulator.options"
 _VARIABLE = re.compile(r"\$([A-Za-z_]\w*)")
-_SECRET = r"token|secret|passw|pwd|key|credential|auth"
+_SECRET = r"token|secret|passw|passphrase|\bpass\b|pwd|key|credential|auth|bearer|jwt"
 # A password within an address, or a secret's key within an address or a table.
 _HOLDS_SECRET = re.compile(rf"://[^/]*@|({_SECRET})[\w\"' ]*[=:]", re.IGNORECASE)
 _SET_ELSEWHERE = {"wires": "The circuit decides them.", "shots": "Use --shots."}

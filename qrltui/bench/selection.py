@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..conditions import OWN_SIMULATOR
 from ..config import Choices
 from ..control import agent_stem
 from ..engines import Engine
@@ -39,6 +40,8 @@ def choose_subjects(
     subjects: list[Subject] = []
     for source in sources or ([""] if describes_an_agent else QUICK_SET):
         own = {key: one for key, one in combine(source, overrides).items() if key not in _PLACE}
+        # Timing never ends by itself, so it runs on a device only if that is asked for here.
+        own = {key: one for key, one in own.items() if key not in OWN_SIMULATOR}
         for count in counts:
             choices = {"run.seeds": DEFAULT_SEEDS} | own | overrides | _ENDLESS | count
             plan = make_plan(choices)

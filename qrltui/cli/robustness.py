@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from ..agents.startup import claim_one_device
+from ..drawing.named_code import played_code
 from ..envs.errors import InputError
 from ..robustness_report.options import AT_SHOTS, EPISODES, USUAL_LEVELS, parse_options
 from ..store.runs import Runs
@@ -23,6 +24,7 @@ from .common import (
     print_json,
     say,
 )
+from .consent import confirm_code
 from .terminal import Ascii, print_drawing, terminal_look
 
 _WIDEST = 110
@@ -84,7 +86,9 @@ def robustness(
     options = parse_options(scans | {"episodes": episodes, "at_shots": at_shots}, sample)
     for path in outputs or []:
         files.check_destination(path, force)
-    reports = scan(Runs(runs_dir).find(run), options, "best" if best else "latest", engine, device)
+    stored = Runs(runs_dir).find(run)
+    confirm_code(played_code(stored.config.as_choices()))
+    reports = scan(stored, options, "best" if best else "latest", engine, device)
     claim_one_device(device or "auto")
     with err.status("Starting", refresh_per_second=2) as status:
         for found in reports:

@@ -16,7 +16,7 @@ from ..store.runs import Runs
 from ..worker.jobs import GROUPS_PER_PROCESS
 from . import flags
 from .common import INTERRUPTED, Json, RunsDir, err, out, print_json, say
-from .consent import confirm_code, confirm_source
+from .consent import confirm_code, confirm_devices, confirm_source
 from .progress import showing_progress
 from .terminal import Ascii
 from .training import check_gpu, train_jobs
@@ -130,7 +130,7 @@ def sweep(
         for run in found.stop():
             control.wait_until_idle(run)
     elif not report:
-        _train(found, plans, detach, json)
+        _train(found, plans, fixed, detach, json)
     if detach and not json and any(run.is_busy for run in found.started):
         say(next_steps(found))
         return
@@ -186,13 +186,16 @@ def _find_sweep(context: typer.Context, runs: Runs, fixed: Choices, must_exist: 
     return open_sweep(runs, found.name) if must_exist else found
 
 
-def _train(sweep: "Sweep", plans: dict[str, Plan], detach: bool, json: bool) -> None:
+def _train(
+    sweep: "Sweep", plans: dict[str, Plan], typed: Choices, detach: bool, json: bool
+) -> None:
     from ..sweeps.report import compiled_calls, describe_work
 
     if plans:
         check_gpu(next(iter(plans.values())))
-        jobs = sweep.make_jobs(plans)
         say(f"{sweep.name}: {describe_work(sweep, plans)}", console=err)
+        confirm_devices(plans.values(), typed)
+        jobs = sweep.make_jobs(plans)
         # Only background workers can make way for fresh ones, and so give memory back.
         if detach or compiled_calls(plans) > GROUPS_PER_PROCESS:
             control.detach(*jobs)

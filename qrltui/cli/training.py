@@ -10,7 +10,6 @@ from ..agents.startup import choose_engine, claim_one_device
 from ..conditions import check_conditions, training_cost, usage_phrase
 from ..config import parse_assignments
 from ..control import Job
-from ..drawing.named_code import device_code
 from ..envs.errors import InputError, TrainingError
 from ..plan import Plan, make_plan
 from ..store.run import Run
@@ -31,7 +30,7 @@ from .common import (
     say,
     say_cost,
 )
-from .consent import confirm_code, confirm_source
+from .consent import confirm_devices, confirm_source
 from .progress import showing_progress
 from .show import plan_table, run_summary, status_summary
 
@@ -64,7 +63,7 @@ def train(
 ) -> None:
     """Train an agent. Flags override the preset or file, and --set overrides flags."""
     choices = flags.chosen(context)
-    if dry_run or device_code(choices):
+    if dry_run:
         confirm_source(source)
     plan, runs = make_plan(choices), Runs(runs_dir)
     if name is not None:
@@ -78,6 +77,7 @@ def train(
     else:
         check_gpu(plan)
         say_cost(training_cost(plan), json)
+        confirm_devices([plan], flags.flag_choices(context))
         _see_through(control.new_job(runs, plan, name), detach, json)
 
 
@@ -103,9 +103,7 @@ def resume(
     found = Runs(runs_dir).find(run)
     plan, status = control.resumed_plan(found, changes), found.status
     say_cost(training_cost(plan, status.steps, status.executions), json)
-    # Naming the simulator is asking for it, but not for options that came with the run.
-    if simulator is None or (plan.config.simulator.options and "simulator.options" not in changes):
-        confirm_code(device_code(plan.config.as_choices()))
+    confirm_devices([plan], changes)
     check_gpu(plan)
     _see_through(control.resumed_job(found, changes), detach, json)
 

@@ -6,6 +6,7 @@ from ..agents.blueprint import Blueprint
 from ..agents.circuits.circuit import Circuit
 from ..agents.settings import TRUE_NORM
 from ..agents.startup import choose_engine
+from ..conditions import unusual_conditions
 from ..envs.errors import InputError
 from ..text import counted
 from .budget import check_bearable, default_draws, is_quick, rows_per_pass
@@ -151,4 +152,6 @@ def _first_notes(subject: Subject) -> list[str]:
         notes.append(f"Uniform random values stand in for the circuit's inputs{recorded}.")
     if circuit.is_photonic:
         notes.append("Uniform squeezing and displacement are at most 0.1, to fit the cutoff.")
+    if unusual_conditions(subject.plan.config):
+        notes.append("The exact circuit is measured, without its shots, noise or other simulator.")
     return list(filter(None, notes))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..drawing.named_code import named_code
+from ..drawing.named_code import played_code
 from ..envs.errors import InputError, whole_number
 from ..envs.task import make_env
 from ..store.files import Arrays, load_arrays, under
@@ -31,7 +31,7 @@ class Options:
 
 
 class Source:
-    """`consent` is called, with `named_code`, before the run's own module is imported."""
+    """`consent` is called, with `played_code`, before the run's own module is imported."""
 
     def __init__(self, run: Run, options: Options, consent: Consent | None = None) -> None:
         self.run, self.options, self._consent = run, options, consent
@@ -95,7 +95,7 @@ class Source:
 
     def ask_consent(self) -> None:
         if self._consent:
-            self._consent(named_code(self.plan.config.as_choices()))
+            self._consent(played_code(self.plan.config.as_choices()))
             self._consent = None
 
     def recorded_episode(self) -> Episode | None:

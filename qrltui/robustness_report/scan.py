@@ -13,7 +13,7 @@ from ..agents.noise.limits import obstacle
 from ..agents.noise.settings import MIXING, PHOTONIC_CHANNELS, QUBIT_CHANNELS, NoiseSettings
 from ..agents.settings import TRUE_NORM
 from ..agents.startup import choose_engine
-from ..config import Choices
+from ..conditions import EXACT
 from ..drawing.phrases import noise_phrase, noise_title
 from ..envs.errors import InputError
 from ..plan import Plan
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 
 # A density matrix on more amplitudes than this takes minutes, so it must be asked for.
 _QUICK_AMPLITUDES = 130
-_EXACT: Choices = {f"noise.{name}": 0 for name in USUAL_LEVELS}
 
 
 def scan(
@@ -43,7 +42,7 @@ def scan(
     def plan_with(*names: str) -> Plan:
         """Any level but 0 would do: a plan only decides what is compiled."""
         given = {f"noise.{name}": USUAL_LEVELS[name][0] for name in names}
-        return Agent(run, checkpoint, engine, device, conditions=_EXACT | given).plan
+        return Agent(run, checkpoint, engine, device, conditions=EXACT | given).plan
 
     check_agent(run)
     exact_plan, own = plan_with(), run.config.noise

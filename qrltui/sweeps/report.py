@@ -8,6 +8,7 @@ from typing import Any
 from ..analysis import tables
 from ..analysis.export import TABLE_SUFFIXES, write_file
 from ..analysis.statistics import CONFIDENCE
+from ..conditions import usage_phrase
 from ..config import format_value
 from ..plan import Plan
 from ..text import counted
@@ -19,7 +20,8 @@ from .sweep import Sweep
 
 def compiled_calls(plans: dict[str, Plan]) -> int:
     """If all start together, and memory allows."""
-    return len({plan.shape for plan in plans.values()})
+    alone = {name for name, plan in plans.items() if plan.config.simulator.is_external}
+    return len({name if name in alone else plan.shape for name, plan in plans.items()})
 
 
 def describe_work(sweep: Sweep, plans: dict[str, Plan]) -> str:
@@ -29,7 +31,16 @@ def describe_work(sweep: Sweep, plans: dict[str, Plan]) -> str:
     if record.samples is not None:
         kind = f"{variants}, drawn with search seed {record.search_seed}"
     calls = counted(compiled_calls(plans), "compiled call")
-    return f"{kind}; {len(plans):,} to train, in {calls}." if plans else f"{kind}; none to train."
+    work = f"{kind}; {len(plans):,} to train, in {calls}." if plans else f"{kind}; none to train."
+    if executions := sum(plan.executions() for plan in plans.values()):
+        shots = sum(plan.executions() * plan.config.noise.shots for plan in plans.values())
+        work += (
+            f" In all at most {usage_phrase(executions, shots)}; a budget is each variant's own."
+        )
+    if spent := [sweep.name_of(one) for one in sweep.variants if sweep.has_spent_budget(one)]:
+        work += f" {counted(len(spent), 'variant')} ran out of budget, such as {spent[0]}: resume "
+        work += "each with --budget."
+    return work
 
 
 def ranking_grid(ranking: Ranking, measures: Sequence[Measure] = ()) -> tables.Grid:

@@ -15,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 from .. import control, groups
 from ..config import Choices
 from ..envs.errors import InputError, did_you_mean
-from ..plan import Plan, make_plan
+from ..plan import Plan, budget_shortfall, make_plan
 from ..store.files import replace_text
 from ..store.run import Run
 from ..store.runs import Runs
@@ -76,12 +76,17 @@ class Sweep:
     def state_of(self, variant: Variant) -> str:
         return run.status.state if (run := self.run_of(variant)) else "new"
 
+    def has_spent_budget(self, variant: Variant) -> bool:
+        run = self.run_of(variant) if variant.settings.get("simulator.budget") else None
+        is_stopped = run and run.status.state == "stopped"
+        return bool(run and is_stopped and budget_shortfall(run.plan, run.status.executions))
+
     def to_train(self, machine: Choices | None = None, retry: bool = False) -> dict[str, Plan]:
         """The checked plans, by run name, of the variants that wait to be started or resumed."""
         states = (*RESUMABLE, "failed") if retry else RESUMABLE
         plans = {}
         for variant in self.variants:
-            if self.state_of(variant) not in states:
+            if self.state_of(variant) not in states or self.has_spent_budget(variant):
                 continue
             name, settings = self.name_of(variant), variant.settings | (machine or {})
             if run := self.run_of(variant):
@@ -193,7 +198,9 @@ def _checked_plan(search: Search, point: Choices) -> Plan:
     try:
         return make_plan(search.choices(point))
     except InputError as error:
-        values = ", ".join(f"{key} = {short_value(value)}" for key, value in point.items())
+        # Options may have been refused for holding a credential.
+        shown = point | ({"simulator.options": "…"} if "simulator.options" in point else {})
+        values = ", ".join(f"{key} = {short_value(value)}" for key, value in shown.items())
         raise InputError(f"{error.reason} (In the variant with {values}.)", error.key) from None
 
 

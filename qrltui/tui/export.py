@@ -12,6 +12,7 @@ from ..store.files import typed_path
 from ..store.run import Run
 from .dialogs import Choice, Confirm, Menu, Prompt
 from .page import Page
+from .verify import run_argument
 
 Words = tuple[str, ...]
 _EVERYTHING = "everything"
@@ -62,8 +63,7 @@ def _ask_where(page: Page, run: Run, what: Words, which: Words) -> None:
         return path, path.is_dir() and any(path.iterdir())
 
     def start(path: Path, *words: str) -> None:
-        is_listed = run.path == page.workbench.runs.folder / run.name
-        reference = run.name if is_listed and not run.name.startswith("-") else str(run.path)
+        reference = run_argument(page, run)
         page.workbench.action_command(
             "export", reference, *what, *which, f"--output={path}/", *words
         )

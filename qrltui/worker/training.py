@@ -168,7 +168,8 @@ class Session:
         else:
             trainer = make(blueprint, seeds, numbers, start)
         if journals[0].saved:
-            keys = trainer.arrays()
+            with self._rehearsal():
+                keys = trainer.arrays()
             trainer.restore({key: np.concatenate([j.saved[key] for j in journals]) for key in keys})
         return trainer
 
@@ -186,7 +187,9 @@ class Session:
         self._player = Player(self._viewing_model(), self._stepper, rows)
         for journal in self._group.live:
             journal.status.cutoff = self._cutoff if is_photonic else None
-        self._save(self._group.live)
+        # On a device every update has been saved already, and saving may cost a circuit.
+        if not (self._device and self._group.live[0].saved):
+            self._save(self._group.live)
         self._group.announce("running")
         self._timed_updates, self._timer = 0, time.monotonic()
 

@@ -12,7 +12,7 @@ import qrltui
 from qrltui.config import parse_assignments
 from qrltui.plan import essential_choices, make_plan
 from qrltui.sources import combine
-from qrltui.store.files import load_arrays, under
+from qrltui.store.files import load_arrays, save_arrays, under
 from qrltui.store.recordings import load_episodes, load_views
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -207,3 +207,14 @@ def test_an_agent_whose_only_weights_are_the_circuits_learns(runs_dir):
     run = qrltui.train("paper/lockwood-cartpole", settings=chosen, seeds=1, steps=200)
     (weights,) = under("weights", load_arrays(run.checkpoint_path())).values()
     assert run.config.circuit.initial_spread == 0 and weights.any()
+
+
+def test_a_replay_buffer_is_not_read_with_another_layout(runs_dir):
+    words = "circuit.backend=classical circuit.hidden=2 env.max_steps=10"
+    run = qrltui.train(settings("dqn", words), steps=64)
+    saved = load_arrays(run.checkpoint_path())
+    with_keys = np.pad(saved["training/memory/replay"], ((0, 0), (0, 0), (0, 2)))
+    save_arrays(run.checkpoint_path(), saved | {"training/memory/replay": with_keys})
+    with pytest.raises(qrltui.InputError, match="shots"):
+        qrltui.resume(run, steps=128)
+    assert run.config.run.steps == 64
