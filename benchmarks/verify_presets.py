@@ -19,9 +19,28 @@ from qrltui.config import Choices
 from qrltui.plan import make_plan
 from qrltui.sources import combine, presets
 
+# None of these changes the agent.
+SMALL = {
+    "env.max_steps": 8,
+    "learner.num_envs": 1,
+    "learner.rollout_steps": 8,
+    "learner.minibatch": 8,
+    "learner.epochs": 1,
+    "learner.workers": 2,
+    "memory.window": 4,
+    "dqn.gradient_steps": 1,
+    "dqn.replay": 64,
+    "evolution.population": 8,
+    "search.population": 2,
+    "search.generations": 1,
+    "pretrain.observations": 16,
+}
+
 
 def shortened(choices: Choices, engine: str, updates: int) -> Choices:
     """One seed for `updates` updates, of which a search takes its fewest."""
+    uses = make_plan(choices).config.uses
+    choices = choices | {key: value for key, value in SMALL.items() if uses(key)}
     config = make_plan(choices).config
     searching = int(config.search.type != "none")
     if config.search.type == "evolution":
