@@ -49,7 +49,7 @@ def test_listed_outputs(published, name):
     flat = blueprint.flatten_weights(named)
     decision = engine.to_numpy(act(flat, normalizer.identity(plan.task, 1)))
     for index, case in enumerate(cases):
-        logits, readouts, latent, kept_norm = (leaf[0, :, index] for leaf in decision)
+        logits, readouts, latent, kept_norm = (leaf[0, :, index] for leaf in decision[:4])
         listed = case.get("expect_z") or case["mean_x"]
         np.testing.assert_allclose(latent, case["latent"], atol=1e-6)
         np.testing.assert_allclose(readouts, listed[: len(readouts)], atol=1e-6)

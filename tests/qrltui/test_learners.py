@@ -26,7 +26,7 @@ SMALL = {
     "evolution": "evolution.population=8 evolution.parents=2 learner.num_envs=2",
 }
 
-TEAM = "env.id=qrltui/Offloading-v0 env.agents=2 critic.type=classical"
+TEAM = "env.id=qrltui/Offloading-v0 env.agents=2 circuit.backend=classical"
 FAST_WEIGHTS = "autoencoder.type=linear autoencoder.latent=2 memory.type=fastweights"
 
 

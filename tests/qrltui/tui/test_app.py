@@ -146,7 +146,7 @@ async def test_bench_offers_the_builders_agent(open_app, monkeypatch):
     monkeypatch.setattr(Workbench, "action_command", lambda _, *words: lines.append(words))
     async with open_app() as user:
         await user.press("B")
-        await user.sees("The quick set", "cartpole-dqn", without="builder's")
+        await user.sees("The quick set", "cartpole-a2c", without="builder's")
         await user.press("enter", "n")
         user.screen.draft.set("circuit.layers", "5")
         await user.press("B", "down", "enter")
