@@ -1,6 +1,6 @@
 """What each learner's preset and its control score, on seeds that they were not tuned with.
 
-    python benchmarks/learners.py [PRESET ...] [--seeds 3] [--seed 1000]
+    python benchmarks/learners.py [PRESET ...] [--seeds 3] [--seed 1000] [--engine jax]
 
 Each is `qrltui train` as shipped, and then `qrltui eval --episodes 30`.
 """
@@ -51,7 +51,7 @@ def command(folder: str, *words: object) -> dict:
 
 def measure(preset: str, folder: str, options: argparse.Namespace) -> None:
     began = time.perf_counter()
-    seeds = ("--seeds", options.seeds, "--seed", options.seed)
+    seeds = ("--seeds", options.seeds, "--seed", options.seed, "--engine", options.engine)
     status = command(folder, "train", preset, "--name", preset, *seeds)
     seconds, counts = time.perf_counter() - began, status["parameters"]
     played = command(folder, "eval", preset, "--episodes", 30)
@@ -74,6 +74,7 @@ def main() -> None:
     parser.add_argument("presets", nargs="*", default=every)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--seed", type=int, default=1000, help="Tuning used seeds below 1000.")
+    parser.add_argument("--engine", default="tensorflow", choices=("tensorflow", "jax"))
     options = parser.parse_args()
     print_header(COLUMNS)
     with tempfile.TemporaryDirectory() as folder:
