@@ -127,7 +127,7 @@ def test_a_search_resumes_in_mid_generation_and_its_winner_is_an_ordinary_circui
             "search.type",
             "team",
         ),
-        ("env.id=qrltui/Offloading-v0 env.agents=0", "env.agents", ""),
+        ("env.id=qrltui/Offloading-v0 env.agents=0", "env.agents", "2 to 16"),
         ("env.id=qrltui/Builder-v0 env.target=1,0,1", "env.target", "3"),
         ("circuit.head=parity env.id=Acrobot-v1", "circuit.head", "power of two"),
         ("circuit.head=parity learner.type=dqn", "circuit.head", "values"),
