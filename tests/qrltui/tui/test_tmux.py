@@ -60,7 +60,7 @@ def test_build_train_lose_the_terminal_and_replay(tmux, runs):
     tmux.open()
     tmux.press("", then_see="No runs here yet")
     tmux.press("n", then_see="Pipeline")
-    tmux.press("Down " * 10 + "Right " * 12, then_see="--steps")
+    tmux.press("Down " * 12 + "Right " * 12, then_see="--steps")
     tmux.press("t", then_see="Monitor")
     tmux("kill-server")
 
