@@ -1,12 +1,22 @@
+import atexit
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 
 from qrltui.agents.startup import choose_engine
+
+# Before any import that reads them, so that no test or child process touches the real home folder.
+HOME = tempfile.mkdtemp(prefix="qrltui-tests-")
+atexit.register(shutil.rmtree, HOME, ignore_errors=True)
+os.environ["HOME"] = HOME
+for kind in ("CONFIG", "STATE", "CACHE", "DATA"):
+    os.environ[f"XDG_{kind}_HOME"] = f"{HOME}/{kind.lower()}"
 
 # Keras binds one engine to a process: KERAS_BACKEND=jax runs the same tests on JAX.
 choose_engine(os.environ.get("KERAS_BACKEND", "tensorflow"))
