@@ -34,12 +34,13 @@ def choose_engine(name: str) -> None:
         os.environ["XLA_FLAGS"] = f"{_GPU_FLAGS} {flags}".strip()
 
 
-def claim_one_device(device: str) -> None:
+def claim_one_device(device: str, gpu: str | None = None) -> None:
     """Hide the GPUs that this process will not use: the engines take memory on all that they see.
 
-    This lasts for the whole process, so it is not for use inside someone else's program.
+    It keeps `gpu`, or else the first that is visible. This lasts for the whole process and its
+    children, so it is not for use inside someone else's program.
     """
-    visible = os.environ.get("CUDA_VISIBLE_DEVICES", "0")
-    os.environ["CUDA_VISIBLE_DEVICES"] = "-1" if device == "cpu" else visible.split(",")[0]
+    gpu = gpu or os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0]
+    os.environ["CUDA_VISIBLE_DEVICES"] = "-1" if device == "cpu" else gpu
     if device == "cpu":
         os.environ["JAX_PLATFORMS"] = "cpu"

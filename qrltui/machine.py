@@ -1,36 +1,19 @@
 """What this machine can hold."""
 
 import os
-import subprocess
 from functools import cache
 from pathlib import Path
 
 import psutil
 
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+_OWN_GROUPS, _ALL_GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 @cache
 def total_memory() -> int:
-    """Bytes of memory, within a container's limit if there is one."""
-    limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else "max"
-    physical = psutil.virtual_memory().total
-    return min(physical, int(limit)) if limit.isdigit() else physical
-
-
-def free_gpu_memory() -> int | None:
-    """Bytes on the first visible GPU, less what others have taken. None if the driver won't say."""
-    first = os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0]
-    query = [
-        "nvidia-smi",
-        f"--id={first}",
-        "--query-gpu=memory.free",
-        "--format=csv,noheader,nounits",
-    ]
-    try:
-        return int(subprocess.check_output(query, timeout=30, stderr=subprocess.DEVNULL)) * 2**20
-    except (OSError, ValueError, subprocess.SubprocessError):
-        return None
+    """Bytes of memory, within the limit of a container or of a batch job."""
+    limits = _limits("", "memory.max") + _limits("memory", "memory.limit_in_bytes")
+    return min([psutil.virtual_memory().total, *(int(size) for size in limits if size.isdigit())])
 
 
 def cores() -> int:
@@ -38,3 +21,16 @@ def cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def _limits(controller: str, name: str) -> list[str]:
+    """The file `name` of this process's control group, and of those above it.
+
+    Version 1 of control groups has a tree for each `controller`, and version 2 a nameless one.
+    """
+    lines = _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else []
+    entries = (line.split(":", 2) for line in lines)
+    own = [Path(path.lstrip("/")) for _, names, path in entries if controller in names.split(",")]
+    groups = (group for path in own for group in (path, *path.parents))
+    files = (_ALL_GROUPS / controller / group / name for group in groups)
+    return [file.read_text().strip() for file in files if os.access(file, os.R_OK)]

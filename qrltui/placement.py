@@ -11,7 +11,8 @@ from .agents.circuits.fock_steps import split_into_steps
 from .agents.circuits.stages import sort_into_stages
 from .duration import update_seconds
 from .envs.errors import InputError
-from .machine import cores, free_gpu_memory
+from .gpus import free_gpu_memory
+from .machine import cores
 from .plan import Plan
 from .text import counted, format_bytes
 
@@ -50,13 +51,27 @@ def place(plan: Plan, seeds: int, has_gpu: bool) -> Placement:
     if wanted == "gpu":
         return Placement("gpu", "", on_gpu)
 
-    used = min(cores(), seeds)
-    cpu, gpu = update_seconds(plan) * seeds / used, _kernels(plan) * _SECONDS_PER_KERNEL
+    used, (cpu, gpu) = min(cores(), seeds), _update_estimates(plan, seeds)
     reason = (
         f"An update is estimated at {1000 * cpu:,.1f} ms on {counted(used, 'core')}, and at "
         f"{1000 * gpu:,.1f} ms or more on the GPU."
     )
     return Placement("gpu", reason, on_gpu) if gpu < cpu else Placement("cpu", reason, plan)
+
+
+def wants_gpu(plan: Plan, seeds: int) -> bool:
+    """Whether `place` would take a GPU that has room."""
+    wanted = plan.config.run.device
+    if wanted == "cpu" or plan.config.simulator.is_external:
+        return False
+    cpu, gpu = _update_estimates(plan, seeds)
+    return wanted == "gpu" or gpu < cpu
+
+
+def _update_estimates(plan: Plan, seeds: int) -> tuple[float, float]:
+    """Seconds on the CPU and on a GPU."""
+    on_cpu = update_seconds(plan) * seeds / min(cores(), seeds)
+    return on_cpu, _kernels(plan) * _SECONDS_PER_KERNEL
 
 
 def _kernels(plan: Plan) -> int:

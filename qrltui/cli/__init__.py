@@ -5,6 +5,7 @@ import sys
 import typer
 
 from ..envs.errors import InputError, TrainingError
+from ..signals import interrupted_by_signals
 from .bench import bench
 from .common import err, say
 from .compare import compare
@@ -27,7 +28,6 @@ from .workbench import watch, workbench
 
 app = typer.Typer(
     help="A workbench for quantum reinforcement learning. With no command, it opens the workbench.",
-    add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -64,7 +64,8 @@ def main() -> None:
     # A terminal that cannot show a character gets a stand-in, not a traceback.
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        app(prog_name="qrltui")
+        with interrupted_by_signals():
+            app(prog_name="qrltui")
     except (InputError, TrainingError) as error:
         say(f"Error: {error}", console=err)
         sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,18 +1,15 @@
 """`qrltui bench`."""
 
-import signal
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Annotated
 
 import typer
 
 from ..config import parse_value
 from ..envs.errors import InputError, TrainingError
+from ..signals import interrupted_by_signals
 from ..text import counted
 from . import flags
-from .common import INTERRUPTED, Json, err, out, print_json, say
+from .common import Json, err, out, print_json, say
 
 _LONGEST_SAMPLE = 3600
 
@@ -64,7 +61,7 @@ def bench(
     counts = [parse_value("run.seeds", text) for text in seed_counts or []]
     subjects = choose_subjects(sources or [], overrides, counts)
     console, results = err if json else out, []
-    with _leaving_nothing():
+    with interrupted_by_signals(hang_up=True):
         machine = output.Machine.now()
         engines = try_engines([overrides["run.engine"]] if "run.engine" in overrides else ENGINES)
         places = choose_places(engines, overrides.get("run.device"))
@@ -84,16 +81,3 @@ def bench(
         print_json(output.as_data(machine, engines, results))
     if failed := sum(bool(trial.error) for _, trials in results for trial in trials):
         raise TrainingError(f"{counted(failed, 'trial')} failed; the causes are above.")
-
-
-@contextmanager
-def _leaving_nothing() -> Iterator[None]:
-    """A kill or a lost terminal unwinds as Ctrl+C does, so the trial and its folder go."""
-    numbers = [n for n in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(n) == signal.SIG_DFL]
-    for number in numbers:
-        signal.signal(number, lambda *_: sys.exit(INTERRUPTED))
-    try:
-        yield
-    finally:
-        for number in numbers:
-            signal.signal(number, signal.SIG_DFL)

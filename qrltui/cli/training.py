@@ -1,16 +1,18 @@
 """train, resume and stop."""
 
 import shlex
-from typing import Annotated
+import time
+from typing import Annotated, NoReturn
 
 import typer
 
 from .. import control
-from ..agents.startup import choose_engine, claim_one_device
 from ..conditions import check_conditions, training_cost, usage_phrase
 from ..config import parse_assignments
 from ..control import Job
+from ..engines import try_engines
 from ..envs.errors import InputError, TrainingError
+from ..gpus import visible_gpus
 from ..plan import Plan, make_plan
 from ..store.run import Run
 from ..store.runs import Runs
@@ -33,6 +35,8 @@ from .common import (
 from .consent import confirm_devices, confirm_source
 from .progress import showing_progress
 from .show import plan_table, run_summary, status_summary
+
+_POLL_SECONDS = 0.5
 
 
 def train(
@@ -141,28 +145,52 @@ def _stop_group(name: str, members: list[Run], json: bool) -> None:
 
 
 def check_gpu(plan: Plan) -> None:
-    """Only the engine can tell, so it is loaded early if a GPU is demanded."""
-    if plan.config.run.device == "gpu":
-        claim_one_device("gpu")
-        choose_engine(plan.config.run.engine)
-        from ..agents.engine import device_scope
-
-        device_scope("gpu")
+    """Only the engine can tell. It is asked in another process, as it holds on to what it finds."""
+    settings = plan.config.run
+    if settings.device == "gpu" and not (engine := try_engines([settings.engine])[0]).gpu:
+        reason = f"{engine.name} finds no GPU ({engine.description}). Use --device cpu."
+        raise InputError(reason, "run.device")
 
 
 def train_jobs(jobs: list[Job], quiet: bool = False) -> None:
-    """Train in this process, with progress. Exits on Ctrl+C; other outcomes are in each status.
+    """Train with progress. Exits on Ctrl+C; other outcomes are in each status.
 
     With `quiet`, standard output stays free for JSON.
     """
     runs = [job.run for job in jobs]
-    claim_one_device(runs[0].config.run.device)
+    # A process can train on one GPU only.
+    if len(jobs) > 1 and runs[0].config.run.device != "cpu" and len(visible_gpus()) > 1:
+        control.detach(*jobs)
+        follow(runs, quiet)
+        return
     with showing_progress(err if quiet else out, runs) as watch:
-        was_signalled = work(jobs, watch)
+        was_signalled = work(jobs, watch, own_process=True)
     if was_signalled:
-        advice = _outcome(runs[0]) if len(runs) == 1 else "Saved. Repeat the command to go on."
-        say(advice, console=err if quiet else out)
-        raise typer.Exit(INTERRUPTED)
+        _exit_stopped(runs, quiet)
+
+
+def follow(runs: list[Run], quiet: bool) -> None:
+    """Show background training as if it were here, where Ctrl+C or a signal stops it."""
+    from ..groups import stop_all
+
+    busy = runs
+    try:
+        with showing_progress(err if quiet else out, runs) as watch:
+            while busy:
+                time.sleep(_POLL_SECONDS)
+                watched, busy = busy, [run for run in busy if run.is_busy]
+                for run in watched:
+                    watch(run, run.status)
+    except KeyboardInterrupt:
+        for run in stop_all(runs):
+            control.wait_until_idle(run)
+        _exit_stopped(runs, quiet)
+
+
+def _exit_stopped(runs: list[Run], quiet: bool) -> NoReturn:
+    advice = _outcome(runs[0]) if len(runs) == 1 else "Saved. Repeat the command to go on."
+    say(advice, console=err if quiet else out)
+    raise typer.Exit(INTERRUPTED)
 
 
 def command_for(verb: str, run: Run) -> str:

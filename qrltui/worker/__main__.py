@@ -4,7 +4,6 @@ import os
 import sys
 from pathlib import Path
 
-from ..agents.startup import claim_one_device
 from ..control import Job
 from ..store.run import Run
 from .jobs import work
@@ -16,8 +15,7 @@ def main(queued_at: str, *words: str) -> None:
         # A process that the environment starts must not keep the run looking alive.
         os.set_inheritable(int(descriptor), False)
         jobs.append(Job(Run(Path(path), name), os.fdopen(int(descriptor), "ab")))
-    claim_one_device(jobs[0].run.config.run.device)
-    work(jobs, queued_at=int(queued_at))
+    work(jobs, queued_at=int(queued_at), own_process=True)
 
 
 if __name__ == "__main__":

@@ -1,20 +1,22 @@
 """Seeing jobs through: waiting for a turn, grouping, obeying a stop, and recording a failure."""
 
-import signal
 import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
-from ..agents.startup import choose_engine
+from ..agents.startup import choose_engine, claim_one_device
 from ..control import Job, detach
 from ..envs.errors import InputError, TrainingError
+from ..gpus import Gpu, visible_gpus
+from ..signals import noting_signals
 from ..store.queue import Ticket
 from ..store.run import Run
 from ..store.runs import Runs
 from ..store.status import Status
 from .journal import Journal
+from .sharing import Call, deal, is_for_gpu, memory_of, sharing_a_call
 
 Watcher = Callable[[Run, Status], None]
 # TensorFlow keeps about 100 MB for each step that it has compiled, until the process ends.
@@ -66,17 +68,25 @@ class Group:
                 journal.end("stopped")
 
 
-def work(jobs: list[Job], watch: Watcher | None = None, queued_at: int | None = None) -> bool:
+def work(
+    jobs: list[Job],
+    watch: Watcher | None = None,
+    queued_at: int | None = None,
+    own_process: bool = False,
+) -> bool:
     """Train the jobs, and return whether a signal such as Ctrl+C stopped them.
 
     Every outcome ends up in the run's status. With `queued_at`, wait until the machine has room,
-    and leave the groups beyond GROUPS_PER_PROCESS to a fresh worker.
+    and leave to further workers what other GPUs can train, and the groups beyond
+    GROUPS_PER_PROCESS. In its `own_process`, a worker chooses a GPU and hides the others.
     """
     journals = [Journal(job, watch) for job in jobs]
     try:
-        with _signals_stop() as signalled:
+        with noting_signals() as signalled:
             groups: list[Group] = []
-            parts, trained = _sharing_a_call(journals), 0
+            parts, trained = sharing_a_call(journals), 0
+            if queued_at and len(jobs) > 1:
+                parts = _spread_over_gpus(parts, dict(zip(journals, jobs, strict=True)))
             while parts or groups:
                 left = [job for job in jobs if not job.lock.closed]
                 if queued_at and left and trained >= GROUPS_PER_PROCESS and not signalled.is_set():
@@ -90,7 +100,7 @@ def work(jobs: list[Job], watch: Watcher | None = None, queued_at: int | None = 
                 group.behind, parts, trained = groups, [], trained + 1
                 with _outcome_recorded(group):
                     try:
-                        _train_in_turn(group, queued_at)
+                        _train_in_turn(group, queued_at, own_process)
                     except Regroup as regroup:
                         parts = regroup.parts
         return signalled.is_set()
@@ -99,39 +109,47 @@ def work(jobs: list[Job], watch: Watcher | None = None, queued_at: int | None = 
             job.lock.close()
 
 
-def _train_in_turn(group: Group, queued_at: int | None) -> None:
+def _spread_over_gpus(calls: list[Call], job_of: dict[Journal, Job]) -> list[Call]:
+    """Start a worker for each further GPU that can be used, and return this one's calls."""
+    if not (shares := deal(calls, visible_gpus())):
+        return calls
+    own, *others = shares
+    for gpu in others:
+        # The new worker inherits the claim.
+        claim_one_device("gpu", gpu.name)
+        detach(*(job_of[journal] for call in shares[gpu] for journal in call))
+    claim_one_device("gpu", own.name)
+    return shares[own]
+
+
+def _train_in_turn(group: Group, queued_at: int | None, own_process: bool) -> None:
     if not group.live:
         return
-    run, plan = group.live[0].run, group.plan
+    run, settings = group.live[0].run, group.plan.config.run
     folder = Runs(run.path.parents[run.name.count("/")]).private_folder()
-    memory = plan.footprint(seeds=len(group.live) * plan.config.run.seeds).total_bytes
-    with closing(Ticket(folder, memory, queued_at)) as ticket:
+    with closing(Ticket(folder, memory_of(group.live), queued_at)) as ticket:
         while queued_at and (ahead := ticket.waiting_for()):
             group.announce("queued", f"Waiting for room; workers ahead: {ahead}.")
             time.sleep(0.25)
-        group.announce("starting", f"Loading {plan.config.run.engine}.")
-        choose_engine(plan.config.run.engine)
+        gpu = _take_gpu(group, ticket, can_wait=bool(queued_at)) if own_process else None
+        if own_process:
+            claim_one_device(settings.device, gpu.name if gpu else None)
+        where = f" for GPU {gpu.index}" if gpu else ""
+        group.announce("starting", f"Loading {settings.engine}{where}.")
+        choose_engine(settings.engine)
         from .training import train  # Loads the engine.
 
         train(group)
 
 
-def _sharing_a_call(journals: list[Journal]) -> list[list[Journal]]:
-    """Group the runs that differ only in plain numbers and are equally far, as memory allows."""
-    groups: list[list[Journal]] = []
-    open_groups: dict[str, list[Journal]] = {}
-    for journal in journals:
-        plan, config = journal.plan, journal.plan.config
-        key = repr((plan.shape, journal.saved_position()))
-        members = open_groups.get(key, [])
-        together = plan.footprint(seeds=(len(members) + 1) * config.run.seeds)
-        fits = together.total_bytes <= plan.memory_limit and together.rows == plan.footprint().rows
-        # Each run on a device has its own count, budget and failures.
-        if not (members and fits) or config.simulator.is_external:
-            members = open_groups[key] = []
-            groups.append(members)
-        members.append(journal)
-    return groups
+def _take_gpu(group: Group, ticket: Ticket, can_wait: bool) -> Gpu | None:
+    """None unless the group is to train on one."""
+    while is_for_gpu(group.live) and (gpus := visible_gpus()):
+        if gpu := ticket.take_gpu(gpus, can_wait):
+            return gpu
+        group.announce("queued", "Waiting for room on a GPU.")
+        time.sleep(1)
+    return None
 
 
 @contextmanager
@@ -148,26 +166,3 @@ def _outcome_recorded(group: Group) -> Iterator[None]:
         for journal in group.live:
             journal.log(traceback.format_exc())
             journal.end("failed", f"{cause[:400]} (see worker.log)")
-
-
-@contextmanager
-def _signals_stop() -> Iterator[threading.Event]:
-    """Ctrl+C, a kill or a lost terminal asks for a stop. A second Ctrl+C does not wait for it."""
-    signalled = threading.Event()
-
-    def on_signal(number: int, _: object) -> None:
-        if signalled.is_set() and number == signal.SIGINT:
-            raise KeyboardInterrupt
-        signalled.set()
-
-    is_main = threading.current_thread() is threading.main_thread()
-    numbers = [signal.SIGINT, signal.SIGTERM] if is_main else []
-    # Under nohup the hang-up is ignored, and must stay so.
-    if is_main and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-        numbers.append(signal.SIGHUP)
-    earlier = {number: signal.signal(number, on_signal) for number in numbers}
-    try:
-        yield signalled
-    finally:
-        for number, handler in earlier.items():
-            signal.signal(number, handler)

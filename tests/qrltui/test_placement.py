@@ -16,10 +16,11 @@ LARGE = "paper/fig5-maze-qumode-joint"
 def gpu_with(tmp_path, monkeypatch):
     def install(free_megabytes):
         driver = tmp_path / "nvidia-smi"
-        driver.write_text(f"#!/bin/sh\necho {free_megabytes}\n")
+        driver.write_text(f"#!/bin/sh\necho 0, GPU-a, 80000, {free_megabytes}\n")
         driver.chmod(0o755)
 
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     monkeypatch.setattr("qrltui.placement.cores", lambda: 16)
     monkeypatch.setattr("qrltui.plan.total_memory", lambda: 128 * 10**9)
     return install
