@@ -64,7 +64,8 @@ class Evolutionary:
         }
 
     def begin(self, number: int) -> Arrays:
-        for row in range(len(self._seeds)):
+        # A resumed generation was bred before, and breeding has replaced its parents since.
+        for row in np.flatnonzero(~self.record["genomes"][:, number].any(axis=(1, 2))).tolist():
             self.record["genomes"][row, number] = genomes = self._bred(row, number)
             self.record["layouts"][row, number] = list(map(genome_layout, genomes))
         layouts = self.record["layouts"][:, number]
