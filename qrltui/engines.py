@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 
 from .agents.startup import choose_engine
+from .envs.extras import install_line
 from .processes import child, last_words
 
 ENGINES = ("tensorflow", "jax")
@@ -32,7 +33,7 @@ class Engine:
             return self.problem
         if self.gpu:
             return f"{self.version}, on cpu and gpu ({self.gpu})"
-        advice = f"; to use an NVIDIA GPU, install qrltui with its {_GPU_EXTRAS[self.name]} extra"
+        advice = f"; to use an NVIDIA GPU: {install_line(_GPU_EXTRAS[self.name])}"
         return f"{self.version}, on cpu; no GPU found{advice * bool(shutil.which('nvidia-smi'))}"
 
 

@@ -1,5 +1,6 @@
 """What this machine can hold."""
 
+import math
 import os
 from functools import cache
 from pathlib import Path
@@ -17,10 +18,15 @@ def total_memory() -> int:
 
 
 def cores() -> int:
-    """The cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    """The cores that this process may use, within a container's quota of CPU time."""
+    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([allowed or 1, *_quotas()])
+
+
+@cache
+def _quotas() -> list[int]:
+    pairs = (limit.split() for limit in _limits("", "cpu.max"))
+    return [math.ceil(int(time) / int(period)) for time, period in pairs if time.isdigit()]
 
 
 def _limits(controller: str, name: str) -> list[str]:

@@ -137,6 +137,16 @@ def test_a_jobs_memory_limit_counts(tmp_path, monkeypatch, own, files):
     assert machine.total_memory.__wrapped__() == 4096
 
 
+def test_a_containers_quota_of_time_counts_as_cores(tmp_path, monkeypatch):
+    (tmp_path / "own").write_text("0::/\n")
+    (tmp_path / "cpu.max").write_text("250000 100000\n")
+    monkeypatch.setattr(machine, "_OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(machine, "_ALL_GROUPS", tmp_path)
+    monkeypatch.setattr(machine, "_quotas", machine._quotas.__wrapped__)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    assert machine.cores() == 3
+
+
 def test_the_batch_script_saves_on_either_signal_is_requeued_and_goes_on(
     program, runs_dir, tmp_path
 ):
