@@ -35,6 +35,8 @@ METRIC_TITLES = {
     "diversity": "Diversity",
 }
 _POINTS = 240
+# A seed's track is thinned out whenever it has more rows than this.
+_MOST_ROWS, _SPREAD_ROWS = 4096, 1000
 
 
 def drawn_metrics(plan: Plan) -> list[str]:
@@ -56,30 +58,53 @@ class Framing:
 
 @dataclass(frozen=True)
 class _Track:
-    """One seed's rows. Running totals, which start at 0, give any window's mean at once."""
+    """Some of one seed's rows. Running totals, which start at 0, give the mean between any two."""
 
     x: Arrays
+    counts: np.ndarray
+    """The rows so far, whether kept or not."""
     totals: Arrays
     gaps: Arrays
-    """The indices of the values that are not finite."""
+    """The values so far that were not finite."""
 
     def extended(self, rows: Arrays) -> "_Track":
+        def running(before: np.ndarray, values: np.ndarray) -> np.ndarray:
+            return np.append(before, before[-1] + np.cumsum(values, dtype=before.dtype))
+
         totals, gaps = {}, {}
         for name, before in self.totals.items():
             is_finite = np.isfinite(rows[name])
-            added = before[-1] + np.cumsum(np.where(is_finite, rows[name], 0))
-            totals[name] = np.concatenate([before, added])
-            gaps[name] = np.append(self.gaps[name], len(before) - 1 + np.flatnonzero(~is_finite))
-        return _Track({axis: np.append(x, rows[axis]) for axis, x in self.x.items()}, totals, gaps)
+            totals[name] = running(before, np.where(is_finite, rows[name], 0))
+            gaps[name] = running(self.gaps[name], ~is_finite)
+        x = {axis: np.append(before, rows[axis]) for axis, before in self.x.items()}
+        track = _Track(x, running(self.counts, np.ones(len(rows["step"]))), totals, gaps)
+        return track._thinned() if len(track.counts) > _MOST_ROWS else track
+
+    def _thinned(self) -> "_Track":
+        """The rows that stay are spread evenly along each axis, and the last are all kept."""
+        last = len(self.counts) - 2
+        spread = [x.searchsorted(np.linspace(x[0], x[-1], _SPREAD_ROWS)) for x in self.x.values()]
+        ends = np.r_[0, last - SCORE_WINDOW : last + 1]
+        kept = np.unique(np.concatenate([*spread, ends]).clip(0, last))
+        sums = np.r_[0, kept + 1]
+        return _Track(
+            {axis: x[kept] for axis, x in self.x.items()},
+            self.counts[sums],
+            {name: totals[sums] for name, totals in self.totals.items()},
+            {name: gaps[sums] for name, gaps in self.gaps.items()},
+        )
 
     def means(self, name: str, axis: str, grid: np.ndarray, window: int) -> np.ndarray:
-        """At each point, the mean of the last `window` values or of all since the point before."""
+        """At each point, the mean of the last `window` values or of all since the point before.
+
+        Where rows have been thinned out, a window reaches back to the next one that is kept.
+        """
+        counts, gaps, totals = self.counts, self.gaps[name], self.totals[name]
         ends = np.searchsorted(self.x[axis], grid, side="right")
-        starts = np.maximum(0, np.minimum(ends - window, np.r_[ends[0], ends[:-1]]))
-        gaps, totals = self.gaps[name], self.totals[name]
-        is_known = (ends > 0) & (np.searchsorted(gaps, ends) == np.searchsorted(gaps, starts))
-        means = (totals[ends] - totals[starts]) / np.maximum(ends - starts, 1)
-        return np.where(is_known, means, np.nan)
+        starts = np.searchsorted(counts, counts[ends] - window, side="right") - 1
+        starts = np.maximum(0, np.minimum(starts, np.r_[ends[0], ends[:-1]]))
+        means = (totals[ends] - totals[starts]) / np.maximum(counts[ends] - counts[starts], 1)
+        return np.where((ends > 0) & (gaps[ends] == gaps[starts]), means, np.nan)
 
 
 class Curves:
@@ -89,8 +114,9 @@ class Curves:
         self._log, self.names = log, names
         self._empty = _Track(
             dict.fromkeys(axes, np.empty(0)),
+            np.zeros(1, int),
             dict.fromkeys(names, np.zeros(1)),
-            dict.fromkeys(names, np.empty(0, int)),
+            dict.fromkeys(names, np.zeros(1, np.int32)),
         )
         self._tracks: dict[float, _Track] = {}
 
@@ -104,7 +130,9 @@ class Curves:
 
     def refresh(self) -> bool:
         """Take in the new lines. Returns whether anything changed."""
-        was_replaced, rows = self._log.read_new()
+        return sum(self._take(*block) for block in self._log.read_blocks()) > 0
+
+    def _take(self, was_replaced: bool, rows: Arrays) -> bool:
         tracks = {} if was_replaced else dict(self._tracks)
         order = np.argsort(rows["seed"], kind="stable")
         seeds, starts = np.unique(rows["seed"][order], return_index=True)
@@ -134,7 +162,7 @@ class Curves:
         known = np.isfinite(means).sum(axis=0)
         mean = np.nansum(means, axis=0) / np.where(known, known, np.nan)
         low, high = np.fmin.reduce(means), np.fmax.reduce(means)
-        has_gaps = any(len(track.gaps[name]) for track in tracks)
+        has_gaps = any(track.gaps[name][-1] for track in tracks)
         if len(tracks) == 1:
             return Series(grid, mean, label, colour=colour, has_gaps=has_gaps)
         return Series(grid, mean, label, low, high, colour, has_gaps)

@@ -47,7 +47,7 @@ def save_autoencoder(
 
 def load_autoencoder(path: str) -> Arrays:
     try:
-        arrays = load_arrays(Path(path))
+        arrays = load_arrays(Path(path).resolve())
     except InputError as error:
         raise InputError(f"{error} `qrltui pretrain` makes such a file.", KEY) from None
     if "autoencoder" not in arrays:

@@ -1,10 +1,13 @@
-"""Replacing files atomically, arrays without pickle, and the lock that marks a live worker."""
+"""Opening and replacing a run's files, and the lock that marks a live worker.
+
+A run may be someone else's, so links, pipes and devices are never opened.
+"""
 
 import fcntl
 import os
+import shutil
+import stat
 import time
-import zipfile
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,13 +16,61 @@ from typing import IO, Any
 import numpy as np
 
 from ..envs.errors import InputError
-
-Arrays = dict[str, np.ndarray]
+from ..text import format_bytes
+from .archives import Arrays as Arrays
+from .archives import read_archive
+from .formats import DamagedError, check_format
 
 
 def typed_path(text: str | Path) -> Path:
     """With ~ as the home folder. Unlike Path.expanduser, it takes ~name for no user as it is."""
     return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
+def check_plain(path: Path, most_bytes: int | None = None) -> None:
+    """Refuse anything but an ordinary file. One that is missing passes."""
+    try:
+        facts = path.lstat()
+    except FileNotFoundError:
+        return
+    if not stat.S_ISREG(facts.st_mode):
+        raise DamagedError(path, "it is a link or not an ordinary file")
+    if most_bytes and facts.st_size > most_bytes:
+        raise DamagedError(path, f"it is larger than {format_bytes(most_bytes)}")
+
+
+def open_plain(path: Path, mode: str = "rb", most_bytes: int | None = None) -> IO[bytes]:
+    check_plain(path, most_bytes)
+    return open(path, mode, opener=lambda name, flags: os.open(name, flags | os.O_NOFOLLOW, 0o666))
+
+
+def read_plain(path: Path, most_bytes: int) -> bytes:
+    try:
+        with open_plain(path, "rb", most_bytes) as file:
+            return file.read()
+    except OSError as error:
+        raise DamagedError(path, str(error.strerror)) from None
+
+
+@contextmanager
+def writing_to(folder: Path) -> Iterator[None]:
+    """A full disk or a read-only folder becomes a refusal."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"cannot write to {folder}: {error.strerror or error}.") from None
+
+
+@contextmanager
+def _partial(path: Path) -> Iterator[Path]:
+    """A free name beside `path`. What the block puts there then takes the place of `path`."""
+    partial = path.with_name(f".{path.name}.partial")
+    partial.unlink(missing_ok=True)
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -28,16 +79,20 @@ def replacing(path: Path, durable: bool = False) -> Iterator[IO[bytes]]:
 
     A `durable` one also survives a power cut.
     """
-    partial = path.with_name(f".{path.name}.partial")
-    try:
-        with partial.open("wb") as file:
-            yield file
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with _partial(path) as partial, partial.open("xb") as file:
+        yield file
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def keep_as(path: Path, other: Path) -> None:
+    """Give the file a second name, under which it outlives being replaced."""
+    with _partial(other) as partial:
+        try:
+            os.link(path, partial)
+        except OSError:  # Not every file system has hard links.
+            shutil.copyfile(path, partial)
 
 
 def replace_text(path: Path, text: str, durable: bool = False) -> None:
@@ -54,12 +109,15 @@ def save_arrays(
 
 def load_arrays(path: Path) -> Arrays:
     try:
-        with path.open("rb") as file:
-            return dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
+        with open_plain(path) as file:
+            arrays = read_archive(file, path)
     except FileNotFoundError:
         raise InputError(f"{path} does not exist.") from None
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"{path} is damaged ({error}). Restore it from a copy.") from None
+    except OSError as error:
+        raise DamagedError(path, str(error.strerror)) from None
+    if "format" in arrays:
+        check_format(path, arrays["format"].tolist())
+    return arrays
 
 
 def under(prefix: str, arrays: Mapping[str, np.ndarray]) -> Arrays:
@@ -77,7 +135,7 @@ def prefixed(prefix: str, arrays: Mapping[str, Any]) -> Arrays:
 
 def try_lock(path: Path) -> IO[bytes] | None:
     """An open file that holds the lock until it is closed or its process dies, or None."""
-    file = path.open("ab")
+    file = open_plain(path, "ab")
     # A viewer's probe holds the lock for an instant.
     for _ in range(20):
         try:
@@ -92,10 +150,10 @@ def try_lock(path: Path) -> IO[bytes] | None:
 
 def is_locked(path: Path) -> bool:
     try:
-        with path.open("rb") as file:
+        with open_plain(path) as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except BlockingIOError:
         return True
-    except FileNotFoundError:
+    except (OSError, DamagedError):
         return False
     return False

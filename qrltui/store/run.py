@@ -93,11 +93,11 @@ class Run:
 
     def episodes(self) -> Arrays:
         """The columns of episodes.csv."""
-        return _read_whole(self.episode_log())
+        return self.episode_log().read_new()[1]
 
     def metrics(self) -> Arrays:
         """The columns of metrics.csv."""
-        return _read_whole(self.metric_log())
+        return self.metric_log().read_new()[1]
 
     def recordings(self) -> dict[int, Path]:
         """The files of episodes recorded along the way, by training step, in order."""
@@ -153,8 +153,3 @@ class Run:
         if held := try_lock(self.path / "lock"):
             return held
         raise InputError(f"'{self.name}' is still training. Stop it first.")
-
-
-def _read_whole(reader: LogReader) -> Arrays:
-    reader.refresh()
-    return reader.columns

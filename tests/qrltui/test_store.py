@@ -71,11 +71,11 @@ def test_a_reader_waits_for_whole_lines_and_follows_a_rewind(tmp_path):
     saved = writer.sync()
     with path.open("a") as file:
         file.write("2,7\n3,")
-    assert reader.refresh() and not reader.refresh()
-    assert reader.columns["return"].tolist() == [0.5, 7]
+    assert reader.read_new()[1]["return"].tolist() == [0.5, 7]
+    assert reader.read_new()[1]["return"].tolist() == []
     LogWriter(path, columns, saved).append({"step": np.array([2, 3]), "return": np.array([8.0, 9])})
-    assert reader.refresh()
-    assert reader.columns["return"].tolist() == [0.5, 8, 9]
+    is_anew, rows = reader.read_new()
+    assert is_anew and rows["return"].tolist() == [0.5, 8, 9]
 
 
 def test_workers_wait_for_a_core_and_for_memory(tmp_path, monkeypatch):
