@@ -4,9 +4,9 @@ import math
 import re
 import sys
 import warnings
+from collections.abc import Mapping
 from functools import lru_cache
-from importlib.machinery import PathFinder
-from pathlib import Path
+from importlib.util import find_spec
 from typing import Any, Literal
 
 import gymnasium
@@ -18,15 +18,17 @@ from .actions import Bounds, action_bounds, action_names
 from .builder import BuilderEnv
 from .catalogue import CARTPOLE_VIEWS, PHYSICS, TEAMS
 from .errors import InputError, did_you_mean
+from .layout import is_grid
 from .maze import MazeEnv
 from .minigrid import EmptyRoom, FlatView, is_empty_room, is_minigrid, register_minigrid
 from .observations import Flattener, Part
 from .recall import RecallEnv
 from .settings import EnvSettings
 from .table import TableEnv
-from .target import stored_target
+from .target import names_a_file, stored_target
 from .team import TeamEnv
 from .teaming import check_common_cause, make_team, team_maker
+from .trust import Code, keyword_code, module_code, require
 
 CARTPOLES = tuple(CARTPOLE_VIEWS)
 MAZES = (MAZE, CUED_MAZE)
@@ -97,19 +99,51 @@ def plain_id(env_id: str) -> str:
     return max(specs, key=lambda spec: spec.version or 0).id if specs else name
 
 
+def env_code(env_id: str, module_folder: str, keywords: Mapping[str, Any]) -> set[Code]:
+    """What must be trusted before this environment is made."""
+    # A maze's layout is only ever parsed.
+    open_ended = {k: one for k, one in keywords.items() if k != "layout" or env_id not in MAZES}
+    module = module_code(env_id, module_folder)
+    return keyword_code(open_ended) | ({module} if module else set())
+
+
 def make_env(settings: EnvSettings, **options: Any) -> gymnasium.Env[Any, Any]:
     """The Gymnasium environment, with its own time limit if `max_steps` is unset.
 
-    A PettingZoo environment comes as a `TeamEnv`.
+    A PettingZoo environment comes as a `TeamEnv`. No file is read: `resolve_env` has copied any
+    into the settings, so those of a stored run have no reason to name one.
     """
+    keywords = dict(settings.kwargs)
+    if settings.id in MAZES and settings.layout:
+        keywords.pop("layout", None)
+    layout = settings.layout or keywords.get("layout", "")
+    if settings.id in MAZES and not is_grid(str(layout)):
+        raise InputError("a run holds its maze itself. Write the rows, not a file.", "env.layout")
+    target = str(keywords.get("target", settings.target))
+    if settings.id == BUILDER and target and names_a_file(target):
+        raise InputError("a run holds its target itself. Write it, not a file.", "env.target")
+    return _make(settings.model_copy(update={"kwargs": keywords}), options)
+
+
+def _admit(settings: EnvSettings) -> None:
+    """Refuses code that is not trusted, and only then puts its folder on the path."""
+    module = module_code(settings.id, settings.module_folder)
+    package = re.split("[.:]", settings.id)[0]
+    if module and not (module.within or package in sys.modules or (package and find_spec(package))):
+        reason = f"No module named '{package}'. Install it, or run in the folder that holds it."
+        raise InputError(f"cannot make '{settings.id}': {reason}", "env.id")
+    require(env_code(settings.id, settings.module_folder, settings.kwargs))
+    if module and module.within and module.within not in sys.path:
+        sys.path.insert(0, module.within)
+
+
+def _make(settings: EnvSettings, options: dict[str, Any]) -> gymnasium.Env[Any, Any]:
+    _admit(settings)
     given = settings.model_dump(exclude_unset=True)
     own = {name: given[name] for name in given if settings.id in _OWN_SETTINGS.get(name, ())}
     keywords: dict[str, Any] = own | settings.kwargs | options
     if "max_steps" in settings.model_fields_set:
         keywords["max_episode_steps"] = settings.max_steps or -1
-    # Drawing a run makes its maze, and must not put a folder that the run names on the path.
-    if ":" in settings.id and settings.module_folder and settings.module_folder not in sys.path:
-        sys.path.insert(0, settings.module_folder)
     if is_minigrid(settings.id):
         if keywords.get("max_episode_steps") == -1:
             raise InputError(
@@ -143,11 +177,11 @@ def resolve_env(settings: EnvSettings) -> tuple[EnvSettings, Task]:
     if has_module and module.endswith(".py"):
         reason = f"name the module, not its file: {settings.id.replace('.py:', ':')}."
         raise InputError(reason, "env.id")
-    here = str(Path.cwd())
-    is_here = has_module and PathFinder.find_spec(module.partition(".")[0], [here])
-    if is_here and not settings.module_folder:
-        settings = settings.model_copy(update={"module_folder": here})
+    if (code := module_code(settings.id, "")) and code.within and not settings.module_folder:
+        settings = settings.model_copy(update={"module_folder": code.within})
     _check_own_settings(settings)
+    # The answer below may be a remembered one, and a worker must not be the first to refuse.
+    _admit(settings)
     if settings.id == BUILDER:
         settings = settings.model_copy(update={"target": stored_target(settings.target)})
     # A layout's file may change between calls, so only self-contained settings are remembered.
@@ -171,7 +205,7 @@ def _check_own_settings(settings: EnvSettings) -> None:
 @lru_cache(maxsize=32)
 def _inspect(settings_json: str) -> tuple[EnvSettings, Task]:
     settings = EnvSettings.model_validate_json(settings_json)
-    with make_env(settings) as env:
+    with _make(settings, {}) as env:
         task = _describe(env, settings)
         filled: dict[str, Any] = {"max_steps": task.max_steps}
         if settings.id in MAZES and isinstance(env.unwrapped, MazeEnv):

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         resume,
         robustness,
         train,
+        trust,
         verify,
     )
 
@@ -33,6 +34,7 @@ __all__ = [
     "resume",
     "robustness",
     "train",
+    "trust",
     "verify",
 ]
 

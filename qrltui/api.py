@@ -10,22 +10,27 @@ from . import control
 from .agent import Agent
 from .agents.startup import loaded_engine
 from .conditions import check_conditions
-from .config import Choices, Config, flatten
+from .config import SETTINGS, Choices, Config, flatten
 from .diagnosis import scan
 from .diagnosis.options import Options
 from .diagnosis.results import Diagnosis
 from .diagnosis.subject import changes_agent, named_run, of_config, of_run
+from .drawing.named_code import device_code, played_code
 from .envs.errors import InputError, TrainingError, did_you_mean
+from .envs.trust import accept, require
 from .exporting.api import export as export
 from .plan import make_plan
 from .robustness_report import robustness as robustness
 from .sources import FLAGS, apply_overrides, combine
 from .store.run import Checkpoint, Run
 from .store.runs import Runs
+from .trusting import trust as trust
+from .trusting import typed_code
 from .verification import verify as verify
 from .worker.jobs import work
 
 _KEYWORDS = {flag[2:].replace("-", "_"): key for key, flag in FLAGS.items()}
+_ENV_KEYS = {key for key in SETTINGS if key.startswith("env.")} - {"env.kwargs"}
 
 Source = str | Path | Run | Config | Mapping[str, Any] | None
 
@@ -53,6 +58,7 @@ def train(
         choices.setdefault("run.engine", loaded)
     plan = make_plan(choices)
     _check_engine(plan.config, detach)
+    require(device_code(choices))
     job = control.new_job(Runs(runs_dir), plan, None if name is None else str(name))
     return _see_through(job, detach)
 
@@ -74,7 +80,11 @@ def resume(
     changes |= {} if steps is None else {"run.steps": steps}
     if not detach and (loaded := loaded_engine()):
         changes["run.engine"] = loaded
-    return _see_through(control.resumed_job(_found(run, runs_dir), changes), detach)
+    found = _found(run, runs_dir)
+    config = control.resumed_plan(found, changes).config
+    accept(typed_code(changes, config.simulator.name))
+    require(device_code(config.as_choices()))
+    return _see_through(control.resumed_job(found, changes), detach)
 
 
 def load(
@@ -93,7 +103,11 @@ def load(
     `settings` may change those of the sections noise and simulator.
     """
     changes = flatten(settings or {}) | ({"simulator.name": simulator} if simulator else {})
-    return Agent(_found(run, runs_dir), checkpoint, engine, device, cutoff, changes)
+    agent = Agent(_found(run, runs_dir), checkpoint, engine, device, cutoff, changes)
+    accept(typed_code(changes))
+    # Now, and not at the first prediction.
+    require(played_code(agent.plan.config.as_choices()))
+    return agent
 
 
 def diagnose(
@@ -144,12 +158,19 @@ def _overrides(verb: str, flags: dict[str, Any], settings: Mapping[str, Any] | N
 
 
 def _choices(given: Source, overrides: Choices) -> Choices:
+    """The code that the caller's own values name is trusted. That of a file or a run is checked."""
     source = given.path if isinstance(given, Run) else given
     if isinstance(source, Config):
         source = source.model_dump(mode="json", exclude_unset=True)
     if isinstance(source, Mapping):
-        return apply_overrides(flatten(source), overrides)
-    return combine(source, overrides)
+        choices = apply_overrides(own := flatten(source), overrides)
+        # Nobody writes out every setting: that is a run's `config`, passed on.
+        typed = overrides if own.keys() >= _ENV_KEYS else choices
+    else:
+        choices, typed = combine(source, overrides), overrides
+    accept(typed_code(typed, str(choices.get("simulator.name", ""))))
+    require(played_code(choices))
+    return choices
 
 
 def _found(run: str | Path | Run, runs_dir: str | Path | None) -> Run:

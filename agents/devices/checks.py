@@ -4,9 +4,10 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
 from qrltui.envs.errors import InputError, did_you_mean
+from qrltui.envs.trust import accept_typed
 
 from ..blueprint import Blueprint
-from .options import device_arguments
+from .options import device_arguments, device_code
 from .settings import PIQUASSO, SimulatorSettings
 
 _NAME = "simulator.name"
@@ -46,6 +47,8 @@ def check_simulator(blueprint: Blueprint) -> None:
             _NAME,
         )
     device_arguments(chosen.options)
+    # Another process may open the device, and will not know what was typed here.
+    accept_typed(device_code(chosen.name, chosen.options))
 
 
 def _check_unset(chosen: SimulatorSettings, *names: str) -> None:

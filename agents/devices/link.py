@@ -16,11 +16,12 @@ from typing import Any
 import numpy as np
 
 from qrltui.envs.errors import TrainingError
+from qrltui.envs.trust import require
 
 from ..circuits.circuit import Circuit
 from ..settings import AgentSettings
 from .backends import PennyLaneBackend, PiquassoBackend
-from .options import device_arguments, redacted, secrets
+from .options import device_arguments, device_code, redacted, secrets
 
 _MOST_REMEMBERED, _LONGEST_CAUSE = 200_000, 400
 
@@ -56,6 +57,7 @@ class Link:
     def open(self, wires: int, seed: int = 0, executions: int = 0) -> None:
         """Go on from `executions`, with random numbers that those have not used."""
         self.executions, self.failure, chosen = executions, None, self._chosen
+        require(device_code(chosen.name, chosen.options))
         seed = int(np.random.SeedSequence([seed, executions]).generate_state(1)[0])
         options = device_arguments(chosen.options)
         with self._guarded("did not open"):

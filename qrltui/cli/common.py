@@ -11,9 +11,16 @@ from rich.console import Console
 from rich.table import Table
 
 from ..config import Choices, parse_assignments
+from .consent import ask_during
 
 INTERRUPTED = 130
 _json_output: TextIO | None = None
+
+
+def _begin_command(context: typer.Context, wants_json: bool) -> bool:
+    """Every command that can load an agent takes --json, and the workbench does not."""
+    ask_during(context)
+    return _reserve_output(wants_json)
 
 
 def _reserve_output(wants_json: bool) -> bool:
@@ -31,7 +38,7 @@ RunsDir = Annotated[
     Path | None,
     typer.Option("--runs-dir", envvar="QRLTUI_RUNS", help="Where runs live. Default: ./runs."),
 ]
-Json = Annotated[bool, typer.Option("--json", help="Print only JSON.", callback=_reserve_output)]
+Json = Annotated[bool, typer.Option("--json", help="Print only JSON.", callback=_begin_command)]
 Engine = Annotated[str | None, typer.Option(help="tensorflow or jax.")]
 Device = Annotated[str | None, typer.Option(help="auto, cpu or gpu.")]
 Best = Annotated[bool, typer.Option("--best", help="Use the best checkpoint, not the latest.")]

@@ -1,42 +1,70 @@
-"""Asking before a command that seems only to look imports a module that a run names."""
+"""What a command line has named is trusted. About other code, a terminal is asked."""
 
 import os
 import sys
 from collections.abc import Iterable
+from itertools import product
 
 import typer
 
-from ..config import Choices
-from ..drawing.named_code import code_question, device_code, named_code
+from ..config import Choices, flatten, parse_assignments
+from ..drawing.named_code import device_code, played_code
+from ..envs import trust
+from ..envs.trust import Code
 from ..plan import Plan
-from ..sources import load_source, presets
-from ..store.files import typed_path
-from ..store.run import TASK
+from ..sources import load_source
+from ..trusting import CODE_KEYS, typed_code
+
+confirm_code = trust.require
 
 
-def confirm_code(code: set[str]) -> None:
-    """`code` comes from `named_code`. A script has nobody to ask, and gets what it says."""
-    if code and _has_keyboard():
-        typer.confirm(code_question(code), abort=True, err=True)
+def ask_during(context: typer.Context) -> None:
+    """Until the command ends, whatever needs trust finds its user."""
+    context.with_resource(trust.asking(trust.User(lambda: _typed_in(context), _agrees)))
 
 
 def confirm_source(source: str | None) -> None:
-    """Asks if `source` is a run's folder, or a config in one or among its winners."""
-    if source and source not in presets():
-        path = typed_path(source)
-        if any(os.path.isfile(folder / TASK) for folder in (path, *path.parents[:2])):  # noqa: PTH113
-            confirm_code(named_code(load_source(source)))
+    """Asks about the code of a config file or a run's folder before anything is planned."""
+    if source and any(map(os.path.isfile, (source, f"{source}/config.toml"))):
+        trust.require(played_code(load_source(source)))
 
 
 def confirm_devices(plans: Iterable[Plan], typed: Choices) -> None:
-    """Asks about a device, or options for one, that come from a file and were not `typed`."""
-    code: set[str] = set()
+    """A worker cannot ask, so call this before making its job.
+
+    A device may charge for every run, so a terminal is asked each time that one comes from a file.
+    """
+    code: set[Code] = set()
     for plan in plans:
-        has_other_options = plan.config.simulator.options and "simulator.options" not in typed
-        if "simulator.name" not in typed or has_other_options:
-            code |= device_code(plan.config.as_choices())
-    confirm_code(code)
+        named = typed_code(typed, plan.config.simulator.name)
+        own = device_code(plan.config.as_choices())
+        trust.accept(own & named)
+        code |= own - named
+    if code and _agrees(code):
+        trust.accept(code)
+    trust.require(code)
+
+
+def _typed_in(context: typer.Context) -> set[Code]:
+    from ..sweeps.axes import parse_axes
+
+    given = context.params
+    flags = {"env.id": given.get("env"), "simulator.name": given.get("simulator")}
+    words = [f"{key}={text}" for key, text in flags.items() if text]
+    fixed = parse_assignments([*words, *(given.get("assignments") or [])])
+    axes = {
+        axis.key: axis.values
+        for axis in parse_axes(list(given.get("vary") or []))
+        if axis.key.startswith(CODE_KEYS) and isinstance(axis.values, list)
+    }
+    points = (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
+    return set().union(*(typed_code(fixed | flatten(point)) for point in points))
+
+
+def _agrees(code: set[Code]) -> bool:
+    """A no ends the command. A script has nobody to ask."""
+    return _has_keyboard() and typer.confirm(trust.question(code), abort=True, err=True)
 
 
 def _has_keyboard() -> bool:
-    return sys.stdin.isatty()
+    return bool(sys.stdin and sys.stdin.isatty())

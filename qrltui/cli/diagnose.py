@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..agents.startup import claim_one_device
+from ..drawing.named_code import played_code
 from ..envs.errors import InputError
 from ..sources import combine
 from ..store.runs import Runs
 from . import flags
 from .common import Json, RunsDir, err, out, print_data, print_json
-from .consent import confirm_source
+from .consent import confirm_code
 from .terminal import Ascii, print_drawing, terminal_look
 
 if TYPE_CHECKING:
@@ -113,7 +114,6 @@ def _subject(source: str | None, runs: Runs, overrides: "Choices", as_config: bo
     run = None if as_config else named_run(source, runs, overrides)
     if run and not changes_agent(overrides):
         return of_run(run, overrides)
-    # Planning makes the environment.
-    origin = str(run.path) if run else source
-    confirm_source(origin)
-    return of_config(source or "config", combine(origin, overrides))
+    choices = combine(str(run.path) if run else source, overrides)
+    confirm_code(played_code(choices))
+    return of_config(source or "config", choices)

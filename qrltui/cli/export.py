@@ -8,7 +8,6 @@ import typer
 from ..envs.errors import InputError
 from ..exporting.formats import FORMATS
 from .common import Best, Engine, Json, RunArgument, RunsDir, Sample, print_json, say
-from .consent import confirm_code
 
 _MOST_LISTED = 5
 
@@ -65,7 +64,7 @@ def export(
     given = None if observation is None else _observation(observation)
     options = Options(seed, "best" if best else "latest", given, episode, sample, recorded, engine)
     names = [name.strip() for words in formats or [] for name in words.split(",")]
-    done = write_out(found, output, names, options, force, confirm_code)
+    done = write_out(found, output, names, options, force)
     warning = found.status.warning
     if as_json:
         files = {name: [*map(str, paths)] for name, paths in done.files.items()}

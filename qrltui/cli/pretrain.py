@@ -10,12 +10,14 @@ from rich.progress import Progress
 from ..agents.startup import choose_engine, claim_one_device
 from ..config import Choices
 from ..control import autoencoder_file
+from ..drawing.named_code import played_code
 from ..envs.errors import InputError
 from ..plan import Plan, make_plan
 from ..store.autoencoders import KEY, check_new_file
 from ..store.files import typed_path
 from . import flags
 from .common import Json, err, plain_table, print_json, print_table, say
+from .consent import confirm_code
 
 
 def pretrain(
@@ -62,4 +64,5 @@ def pretrain(
 def _plan(schedule: Choices, choices: Choices) -> Plan:
     if choices.get("autoencoder.type") == "none":
         raise InputError("there is no autoencoder to pretrain. Choose a type.", "autoencoder.type")
+    confirm_code(played_code(choices))
     return make_plan(choices | schedule | {"autoencoder.mode": "hot", KEY: ""})

@@ -10,6 +10,7 @@ from .. import control
 from ..conditions import check_conditions, training_cost, usage_phrase
 from ..config import parse_assignments
 from ..control import Job
+from ..drawing.named_code import played_code
 from ..engines import try_engines
 from ..envs.errors import InputError, TrainingError
 from ..gpus import visible_gpus
@@ -32,7 +33,7 @@ from .common import (
     say,
     say_cost,
 )
-from .consent import confirm_devices, confirm_source
+from .consent import confirm_code, confirm_devices
 from .progress import showing_progress
 from .show import plan_table, run_summary, status_summary
 
@@ -67,8 +68,7 @@ def train(
 ) -> None:
     """Train an agent. Flags override the preset or file, and --set overrides flags."""
     choices = flags.chosen(context)
-    if dry_run:
-        confirm_source(source)
+    confirm_code(played_code(choices))
     plan, runs = make_plan(choices), Runs(runs_dir)
     if name is not None:
         runs.check_new_name(name)

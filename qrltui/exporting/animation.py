@@ -52,5 +52,5 @@ def _episode(source: Source) -> Episode:
     if options.recorded and (episode := source.recorded_episode()):
         return episode
     agent = Agent(source.run, options.checkpoint, options.engine)
-    source.ask_consent()
+    source.require_trust()
     return agent.play(source.seed, options.sample, options.episode)

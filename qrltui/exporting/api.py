@@ -12,7 +12,7 @@ from ..store.run import Checkpoint, Run
 from ..store.runs import Runs
 from .destination import destination
 from .formats import FORMATS, OF_ONE_OBSERVATION, contents, why_not
-from .source import Consent, Options, Source
+from .source import Options, Source
 
 
 @dataclass(frozen=True)
@@ -56,9 +56,8 @@ def write_out(
     formats: Sequence[str],
     options: Options,
     overwrite: bool,
-    consent: Consent | None = None,
 ) -> Exported:
-    source = Source(run, options, consent)
+    source = Source(run, options)
     where = destination(run, output, formats, options.observation is not None)
     skipped = {name: why_not(name, source.blueprint) for name in where.formats or FORMATS}
     names = [name for name, reason in skipped.items() if not reason]

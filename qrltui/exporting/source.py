@@ -1,6 +1,5 @@
 """What an export reads: one seed of one checkpoint, as plain arrays. No engine is loaded."""
 
-from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,11 +10,10 @@ import numpy as np
 from ..drawing.named_code import played_code
 from ..envs.errors import InputError, whole_number
 from ..envs.task import make_env
+from ..envs.trust import require
 from ..store.files import Arrays, load_arrays, under
 from ..store.recordings import Episode, load_episodes
 from ..store.run import Checkpoint, Run
-
-Consent = Callable[[set[str]], None]
 
 
 @dataclass(frozen=True)
@@ -31,10 +29,8 @@ class Options:
 
 
 class Source:
-    """`consent` is called, with `played_code`, before the run's own module is imported."""
-
-    def __init__(self, run: Run, options: Options, consent: Consent | None = None) -> None:
-        self.run, self.options, self._consent = run, options, consent
+    def __init__(self, run: Run, options: Options) -> None:
+        self.run, self.options = run, options
         self.plan = run.plan
         self.blueprint, self.task = self.plan.blueprint, self.plan.task
         seeds = self.plan.config.run.seed_list
@@ -90,13 +86,12 @@ class Source:
             return env
 
     def make_env(self) -> Any:
-        self.ask_consent()
+        self.require_trust()
         return make_env(self.plan.config.env)
 
-    def ask_consent(self) -> None:
-        if self._consent:
-            self._consent(played_code(self.plan.config.as_choices()))
-            self._consent = None
+    def require_trust(self) -> None:
+        """Asks before an engine is loaded."""
+        require(played_code(self.plan.config.as_choices()))
 
     def recorded_episode(self) -> Episode | None:
         """This seed's most recent episode from training."""

@@ -60,7 +60,6 @@ class Workbench(App[None], inherit_bindings=False):
         self._ascii_only = themes.AsciiOnly()
         self._draft: Draft | None = None
         self._sweep_draft = SweepDraft()
-        self.trusted_code: set[str] = set()
         self.animation_level = "none"
         self.register_theme(themes.DARK_THEME)
         self.register_theme(themes.LIGHT_THEME)

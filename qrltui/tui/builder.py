@@ -159,10 +159,10 @@ class BuilderScreen(Page):
                 with_cost_agreed(self, training_cost(self.draft.checked_plan()), self._launch)
 
     def _launch(self) -> None:
-        run = self.draft.launch()
-        # Whatever it names was typed here, or has been agreed to.
-        self.workbench.trusted_code |= named_code(run.config.as_choices())
-        self.app.switch_screen(MonitorScreen(run))
+        def launch() -> None:
+            self.app.switch_screen(MonitorScreen(self.draft.launch()))
+
+        with_consent(self, named_code(self.draft.choices), launch)
 
     def action_save(self) -> None:
         with self.reporting():

@@ -1,23 +1,23 @@
-"""Asking before a key imports a module that a run or a file names."""
+"""Asking before a key runs code that a run or a file names."""
 
 from collections.abc import Callable
 
-from ..drawing.named_code import code_question
+from ..envs import trust
 from .dialogs import Confirm
 from .page import Page
 
 
-def with_consent(page: Page, code: set[str], then: Callable[[], object]) -> None:
-    """`code` comes from `named_code`. A yes holds until the workbench is closed."""
-    trusted = page.workbench.trusted_code
+def with_consent(page: Page, code: set[trust.Code], then: Callable[[], object]) -> None:
+    """`code` comes from `named_code`. A yes is remembered."""
+    missing = trust.untrusted(code)
 
     def answered(is_trusted: bool | None) -> None:
         if is_trusted:
-            trusted.update(code)
+            trust.accept(missing)
             with page.reporting():
                 then()
 
-    if code <= trusted:
-        answered(True)
+    if missing:
+        page.app.push_screen(Confirm("Run its code?", trust.question(missing)), answered)
     else:
-        page.app.push_screen(Confirm("Run its code?", code_question(code - trusted)), answered)
+        answered(True)

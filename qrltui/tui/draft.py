@@ -1,16 +1,20 @@
 """The agent being assembled in the builder: a source, the changes to it, and their plan."""
 
 import shlex
+from collections.abc import Set
 from typing import Any
 
 from .. import control, sources
 from ..agents.settings import DECIDING_SETTINGS
 from ..config import SETTINGS, Choices, Config, choices_toml, deciding, flatten, nest, parse_value
+from ..drawing.named_code import played_code
+from ..envs import trust
 from ..envs.errors import InputError
 from ..plan import Plan, essential_choices, make_plan
 from ..store.files import typed_path
 from ..store.run import Run
 from ..store.runs import Runs
+from ..trusting import typed_code
 
 FIRST_PRESET = "cartpole-qubit"
 NAME, KWARGS = "name", "env.kwargs"
@@ -61,10 +65,15 @@ class Draft:
         kept = {k: value for k, value in self.overrides.items() if not _is_within(k, key)}
         change = flatten({key: parse_value(key, text)}) if text.strip() else {}
         self.overrides = self._still_fitting(kept, key, change) | change
-        self.check()
+        with trust.asking(trust.User(self._typed_code)):
+            self.check()
         if key in DECIDING_SETTINGS:
             self.overrides = {k: v for k, v in self.overrides.items() if self.learner.uses(k)}
             self.check()
+
+    def _typed_code(self) -> Set[trust.Code]:
+        """Those of the overrides that came from a run were trusted before it was taken."""
+        return typed_code(self.overrides, str(self.choices.get("simulator.name", "")))
 
     def _still_fitting(self, kept: Choices, key: str, change: Choices) -> Choices:
         """Changes that suited only what `change` replaces go with it, as the source's do."""
@@ -81,6 +90,7 @@ class Draft:
         try:
             self.choices = sources.combine(self.source, self.overrides)
             self.learner = deciding(self.choices)
+            trust.require(played_code(self.choices))
             self.plan, self.problem = make_plan(self.choices), None
             self._resolved = self.plan.config.as_choices()
             if self.name:

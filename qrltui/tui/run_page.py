@@ -12,6 +12,7 @@ from ..conditions import training_cost
 from ..config import Choices, parse_value
 from ..diagnosis.stand_in import require_circuit
 from ..drawing.named_code import named_code, played_code
+from ..envs.trust import Code
 from ..plan import budget_shortfall
 from ..sources import arguments
 from ..store.run import Run
@@ -128,7 +129,7 @@ class RunPage(Page):
             self.app.push_screen(Reader(title, lambda width, _: draw_log(log, width), True))
 
     def _if_trusted(
-        self, act: Callable[[Run], None], code: Callable[[Choices], set[str]] = played_code
+        self, act: Callable[[Run], None], code: Callable[[Choices], set[Code]] = played_code
     ) -> None:
         """For whatever makes the run's environment. Only training uses the run's own device."""
         run = self.run
