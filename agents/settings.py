@@ -17,6 +17,7 @@ from .search.settings import SEARCH_SETTINGS, SearchSettings
 # Photonic results count as true while the mean kept norm is at least this.
 TRUE_NORM = 0.99
 MOST_CUTOFF = 64
+MOST_LAYERS, MOST_UNITS = 200, 4096
 # These decide which other settings are of any use.
 DECIDING_SETTINGS = (
     "learner.type",
@@ -30,7 +31,8 @@ Activation = Literal["linear", "tanh", "sigmoid", "relu", "leaky_relu"]
 AutoencoderType = Literal["dense", "conv", "variational", "pca", "linear", "mps", "bits", "none"]
 Encoding = Literal["RX", "RY", "RZ", "hadamard", "atan", "basis", "amplitude"]
 AnsatzName: Any = Literal[tuple(ANSATZES)]
-Sizes = tuple[Annotated[int, Field(ge=1, le=4096)], ...]
+Size = Annotated[int, Field(ge=1, le=MOST_UNITS)]
+Sizes = Annotated[tuple[Size, ...], Field(max_length=MOST_LAYERS)]
 
 
 class PartSettings(Section):
@@ -63,7 +65,7 @@ class AutoencoderSettings(Section):
         "", "A file from `qrltui pretrain`. Without one, hot and frozen runs pretrain themselves."
     )
     hidden: Sizes = setting((8,), "Dense: the encoder's hidden sizes. The decoder mirrors them.")
-    filters: Sizes = setting(
+    filters: tuple[Size, ...] = setting(
         (2, 2), "Conv: the filters of each 3×3 convolution.", min_length=1, max_length=8
     )
     pool: int = setting(4, "Conv: the side of each max-pool.", ge=1, le=16)
@@ -111,7 +113,7 @@ class CircuitSettings(Section):
     backend: Literal["qubit", "qumode", "classical"] = setting(
         "qubit", "The policy: a qubit circuit, a photonic circuit, or a classical control."
     )
-    layers: int = setting(3, "Trainable layers.", ge=1, le=200)
+    layers: int = setting(3, "Trainable layers.", ge=1, le=MOST_LAYERS)
     ansatz: AnsatzName = setting("layered", "Qubit: the named circuit.")
     custom: str = setting(
         "", "module:function, which gives the gates of your own circuit. Only the gates are kept."

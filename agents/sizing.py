@@ -26,30 +26,35 @@ AnySection = TypeVar("AnySection", bound=Section)
 Settings = TypeVar("Settings", bound=AgentSettings)
 
 MOST_WIRES = 40
+MOST_AMPLITUDES = 2**20
 PICTURE_LATENT = 6
 _DEFAULT_REPLAY_NUMBERS = 20_000_000
 # Some types suit one kind of part, and leave the others to a dense autoencoder.
 _SUITS = {"conv": ("image", "a picture"), "bits": ("category", "a category")}
 
 
-def fit_to_task(settings: Settings, task: Task) -> Settings:
-    """`settings` with every derived value of the agent filled in."""
+def with_sizes(settings: Settings, task: Task) -> Settings:
+    """`settings` with the derived values filled in that need no list of gates."""
     settings = _with_learner(settings, task)
     check_learner(settings, task)
     settings = _with_memory(settings)
     settings = _with_autoencoder(_with_circuit(settings, task), task)
     check_parts(settings, task)
     _check_width(settings)
-    settings = _with_own_gates(settings)
-    check_circuit(Blueprint(settings, task))
     circuit, wires = settings.circuit, _circuit_values(settings)
     if settings.circuit_backend == "qumode":
         circuit = _fill(circuit, input_scale=0.3, cutoff=_first_cutoff(wires, circuit.squeezing))
     pretrain = settings.pretrain
     if pretrain.schedule == "paper":
         pretrain = _fill(pretrain, epochs=20_000, batch=32 if task.has_image else 16)
-    settings = _change(settings, circuit=circuit, pretrain=pretrain)
-    is_control = circuit.backend == "classical" and not settings.has_memory
+    return _change(settings, circuit=circuit, pretrain=pretrain)
+
+
+def with_circuit_built(settings: Settings, task: Task) -> Settings:
+    """After `with_sizes`, the other derived values. The largest circuits take seconds."""
+    settings = _with_own_gates(settings)
+    check_circuit(Blueprint(settings, task))
+    is_control = settings.circuit.backend == "classical" and not settings.has_memory
     return _with_sized_control(settings, task) if is_control else settings
 
 
@@ -136,6 +141,16 @@ def _circuit_values(settings: AgentSettings) -> int:
     return settings.autoencoder.latent + settings.memory.size * settings.memory.is_lstm
 
 
+def count_wires(settings: AgentSettings) -> int:
+    """Only a named circuit of qubits takes several values on a wire, as amplitudes."""
+    chosen, parts = settings.circuit, settings.autoencoder.parts.values()
+    backend = chosen.match if chosen.backend == "classical" else chosen.backend
+    is_named = backend == "qubit" and not (chosen.gates or chosen.genome or chosen.custom)
+    if is_named and all(part.encoding == chosen.encoding for part in parts):
+        return wires_for(chosen.encoding, _circuit_values(settings))
+    return _circuit_values(settings)
+
+
 def _with_autoencoder(settings: Settings, task: Task) -> Settings:
     chosen = _fill(settings.autoencoder, type="conv" if task.has_image else "dense")
     settings = _change(settings, autoencoder=chosen)
@@ -211,16 +226,23 @@ def _part_settings(settings: AgentSettings, part: Part) -> PartSettings:
 
 
 def _check_width(settings: AgentSettings) -> None:
-    is_raw = settings.autoencoder.type == "none"
-    wires = wires_for(settings.circuit.encoding, settings.autoencoder.latent)
+    is_raw, latent = settings.autoencoder.type == "none", settings.autoencoder.latent
     has_wires = settings.circuit_backend != "classical" and not settings.circuit.generates
+    if is_raw and not has_wires:
+        return
+    # A cell's hidden values are judged apart.
+    wires = count_wires(_change(settings, memory=MemorySettings()))
     if has_wires and wires <= MOST_WIRES < _circuit_values(settings) and settings.memory.is_lstm:
         reason = f"each needs a wire, and no memory holds more than {MOST_WIRES}. Use fewer."
         raise InputError(reason, "memory.size")
-    if wires > MOST_WIRES and (has_wires or not is_raw):
-        remedy = "Use an autoencoder." if is_raw else f"Use --latent {MOST_WIRES} or less."
-        reason = f"the state of {wires} wires is too big for any memory. {remedy}"
-        raise InputError(reason, "autoencoder.type" if is_raw else "autoencoder.latent")
+    if wires < latent > MOST_AMPLITUDES:
+        most, reason = MOST_AMPLITUDES, f"at most {MOST_AMPLITUDES:,} values can be amplitudes."
+    elif wires > MOST_WIRES:
+        most, reason = MOST_WIRES, f"the state of {wires} wires is too big for any memory."
+    else:
+        return
+    remedy = "Use an autoencoder." if is_raw else f"Use --latent {most} or less."
+    raise InputError(f"{reason} {remedy}", "autoencoder.type" if is_raw else "autoencoder.latent")
 
 
 def _first_cutoff(modes: int, squeezing: float) -> int:
@@ -270,8 +292,7 @@ def _with_sized_control(settings: Settings, task: Task) -> Settings:
 
 def _hybrid_parameters(settings: AgentSettings, task: Task) -> int:
     chosen = settings.autoencoder
-    wires = wires_for(settings.circuit.encoding, chosen.latent)
-    if chosen.type == "none" and (task.has_image or wires > MOST_WIRES):
+    if chosen.type == "none" and (task.has_image or count_wires(settings) > MOST_WIRES):
         # No circuit takes that many inputs, so the hybrid agent has the usual autoencoder.
         usual = chosen.model_dump(exclude={"type", "latent", "parts"})
         settings = _with_autoencoder(_change(settings, autoencoder=type(chosen)(**usual)), task)

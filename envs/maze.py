@@ -11,6 +11,8 @@ from .layout import FLOOR, START, TARGET, WALL, Cell, read_layout
 from .table import TableEnv, TransitionTable
 
 CELL_PIXELS = 6
+# Open cells, times the targets of a cued maze.
+MOST_STATES = 65_536
 MOVES = {"up": (0, -1), "down": (0, 1), "left": (-1, 0), "right": (1, 0)}
 PLAYER = "P"
 GREY = {FLOOR: 123, START: 123, TARGET: 81, PLAYER: 49, WALL: 0}
@@ -47,6 +49,12 @@ class MazeEnv(TableEnv):
         self._targets = self.layout.cells(TARGET)
         open_cells = self.layout.cells(START + TARGET + FLOOR + ("" if solid_walls else WALL))
         cues = range(len(self._paying_targets()))
+        if len(cues) * len(open_cells) > MOST_STATES:
+            reason = (
+                f"{len(cues)} targets and {len(open_cells):,} open cells make more than "
+                f"{MOST_STATES:,} states. Use fewer targets."
+            )
+            raise InputError(reason, "env.layout")
         self.states = [(cell, cue) for cue in cues for cell in open_cells]
         self.table = self._build_table(random_start)
         self.action_space = spaces.Discrete(len(MOVES))  # type: ignore[assignment]
@@ -55,6 +63,11 @@ class MazeEnv(TableEnv):
 
     def observe(self, state: int) -> Any:
         return self._paint(state, GREY)[..., None].astype(np.float32) / 255
+
+    def best_return(self, max_steps: int) -> float | None:
+        """The cue never changes, so no best path is longer than the number of cells."""
+        cells = self.layout.width * self.layout.height
+        return super().best_return(min(max_steps or cells, cells))
 
     def render(self) -> Any:
         if self.render_mode == "ansi":
@@ -80,13 +93,13 @@ class MazeEnv(TableEnv):
 
     def _build_table(self, random_start: bool) -> TransitionTable:
         index = {state: number for number, state in enumerate(self.states)}
-        paying = self._paying_targets()
+        targets, paying = set(self._targets), [*map(set, self._paying_targets())]
 
         def move(cell: Cell, cue: int, by: Cell) -> tuple[int, float, bool]:
             there = (cell[0] + by[0], cell[1] + by[1])
             if (there, cue) not in index:
                 return index[cell, cue], BUMP_REWARD, False
-            if there not in self._targets:
+            if there not in targets:
                 return index[there, cue], MOVE_REWARD, False
             return index[there, cue], TARGET_REWARD if there in paying[cue] else BUMP_REWARD, True
 

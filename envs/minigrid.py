@@ -1,7 +1,9 @@
 """The environments of the optional `minigrid` package, which is imported only to make one."""
 
 import math
+from collections.abc import Mapping
 from importlib import import_module
+from itertools import count
 from typing import Any
 
 import gymnasium
@@ -11,6 +13,9 @@ from .errors import InputError
 from .table import TableEnv, TransitionTable
 
 LARGEST_CODE = 10
+LARGEST_KEYWORD = 256
+_MOST_DRAWS = 200_000
+_NO_SIZES = ("max_steps", "max_episode_steps", "screen_size")
 _ACTIONS = ("left", "right", "forward", "pickup", "drop", "toggle", "done")
 _MOVING_ACTIONS = 3
 
@@ -21,6 +26,14 @@ def is_minigrid(env_id: str) -> bool:
 
 def is_empty_room(env_id: str) -> bool:
     return env_id.startswith("MiniGrid-Empty-")
+
+
+def check_level_keywords(keywords: Mapping[str, Any]) -> None:
+    """MiniGrid's numbers are sides of grids and counts of things, and it allocates any of them."""
+    for name, value in keywords.items():
+        if name not in _NO_SIZES and isinstance(value, int | float) and value > LARGEST_KEYWORD:
+            reason = f"{value} is not allowed. Use at most {LARGEST_KEYWORD}."
+            raise InputError(reason, f"env.kwargs.{name}")
 
 
 def register_minigrid() -> None:
@@ -34,13 +47,28 @@ def register_minigrid() -> None:
         raise InputError(reason, "env.id") from None
 
 
+def _build_level(env: gymnasium.Env[Any, Any]) -> None:
+    """Only a reset shows whether it can be built. With no room, MiniGrid would draw for ever."""
+    level: Any = env.unwrapped
+    draw, draws = level._rand_int, count()
+
+    def draw_or_give_up(low: int, high: int) -> Any:
+        if next(draws) > _MOST_DRAWS:
+            reason = "the level has no room for all that it holds. Make it larger."
+            raise InputError(reason, "env.kwargs")
+        return draw(low, high)
+
+    level._rand_int = draw_or_give_up
+    env.reset()
+    del level._rand_int
+
+
 class FlatView(gymnasium.ObservationWrapper[np.ndarray, int, Any]):
     """Only the agent's view, as numbers in [0, 1]: (column, row, [object, colour, state]), flat."""
 
     def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
         super().__init__(env)
-        # A level is built at reset, so only that shows whether it can be.
-        env.reset()
+        _build_level(env)
         inner: Any = env.unwrapped
         # MiniGrid's own limit also sets its reward, so it must follow a limit from outside.
         inner.max_steps = (env.spec and env.spec.max_episode_steps) or inner.max_steps

@@ -8,7 +8,7 @@ from gymnasium import spaces
 from .errors import whole_number
 from .table import TableEnv, TransitionTable
 
-_MOST_CHANNELS = 32
+MOST_CHANNELS = 32
 _LAST_COLLISION = 3
 
 
@@ -26,7 +26,7 @@ class RadioEnv(TableEnv):
     """
 
     def __init__(self, channels: int = 4, render_mode: str | None = None) -> None:
-        whole_number(channels, 2, _MOST_CHANNELS, "env.kwargs.channels")
+        whole_number(channels, 2, MOST_CHANNELS, "env.kwargs.channels")
         self.render_mode, self.channels = render_mode, channels
         self.action_names = tuple(f"ch{channel}" for channel in range(channels))
         self.action_space = spaces.Discrete(channels)  # type: ignore[assignment]

@@ -9,7 +9,7 @@ from .errors import whole_number
 from .table import TableEnv, TransitionTable
 
 CUES = ("left", "right")
-_LONGEST_DELAY = 200
+LONGEST_DELAY = 200
 
 
 class RecallEnv(TableEnv):
@@ -24,7 +24,7 @@ class RecallEnv(TableEnv):
 
     def __init__(self, delay: int = 3, render_mode: str | None = None) -> None:
         self.render_mode = render_mode
-        self.length = whole_number(delay, 0, _LONGEST_DELAY, "env.kwargs.delay") + 2
+        self.length = whole_number(delay, 0, LONGEST_DELAY, "env.kwargs.delay") + 2
         self.action_space = spaces.Discrete(len(CUES))  # type: ignore[assignment]
         self.observation_space = spaces.Box(0, 1, (len(CUES) + 1,))
         # State length·cue + t is step t of an episode with that cue.

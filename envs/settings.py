@@ -1,5 +1,7 @@
 """The environment's settings, and the way that every section of settings is declared."""
 
+import math
+import re
 from typing import Any
 
 from pydantic import (
@@ -23,6 +25,13 @@ class Section(BaseModel):
             raise ValueError("Input should not be true or false")
         return value
 
+    @field_validator("*")
+    @classmethod
+    def _refuse_what_cannot_be_stored(cls, value: Any) -> Any:
+        if not _is_storable(value):
+            raise ValueError("A run cannot store None, NaN, infinity or text that is not UTF-8")
+        return value
+
 
 def setting(
     default: Any, help: str, *, derived: bool = False, per_seed: bool = False, **limits: Any
@@ -34,6 +43,17 @@ def setting(
     """
     extra: dict[str, JsonValue] = {"derived": derived, "per_seed": per_seed}
     return Field(default, description=help, json_schema_extra=extra, **limits)
+
+
+def _is_storable(value: Any) -> bool:
+    """In TOML. Bytes of a command line that are not UTF-8 arrive as lone surrogates."""
+    if isinstance(value, dict | list):
+        return all(
+            map(_is_storable, [*value, *value.values()] if isinstance(value, dict) else value)
+        )
+    if isinstance(value, str):
+        return not re.search("[\ud800-\udfff]", value)
+    return math.isfinite(value) if isinstance(value, float) else value is not None
 
 
 class EnvSettings(Section):
@@ -98,6 +118,11 @@ class EnvSettings(Section):
     @classmethod
     def _allow_a_list(cls, value: Any) -> Any:
         return f"[{', '.join(map(str, value))}]" if isinstance(value, list | tuple) else value
+
+    @field_validator("layout", mode="before")
+    @classmethod
+    def _allow_rows(cls, value: Any) -> Any:
+        return "\n".join(map(str, value)) + "\n" if isinstance(value, list | tuple) else value
 
     @field_validator("divide_by", mode="before")
     @classmethod

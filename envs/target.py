@@ -7,10 +7,11 @@ import numpy as np
 
 from .amplitudes import MOST_QUBITS, TOO_LARGE, evaluate, has_unknown_words
 from .errors import InputError, did_you_mean
+from .text_files import read_text_file
 
 USUAL_TARGET = "bell"
 _NAME = re.compile(r"bell|ghz(?:[-_ ]?(\d{1,9}))?")
-_LARGEST_FILE = 100_000
+LARGEST_FILE = 100_000
 _LEGEND = (
     "Use bell, ghz, ghz4, amplitudes such as 1, 0, 0, -1, kets such as |01> + |10>, or a file."
 )
@@ -89,12 +90,12 @@ def _from_file(name: str) -> np.ndarray:
             raise ValueError(
                 f"there is no state or file '{name}'.{did_you_mean(name, ('bell', 'ghz'))}"
             )
-        if path.stat().st_size > _LARGEST_FILE:
+        if path.stat().st_size > LARGEST_FILE:
             raise ValueError(f"'{name}' is too large: {TOO_LARGE}")
-        if path.suffix.lower() != ".npy":
-            return _from_text(path.read_text(encoding="utf-8-sig"))
-    except (OSError, RuntimeError, UnicodeError) as error:
-        raise ValueError(f"cannot read '{name}' as a UTF-8 text file ({error})") from None
+    except (OSError, RuntimeError) as error:
+        raise ValueError(f"cannot read '{name}' ({error})") from None
+    if path.suffix.lower() != ".npy":
+        return _from_text(read_text_file(path, LARGEST_FILE))
     try:
         array = np.load(path, allow_pickle=False).astype(complex)
     except (OSError, ValueError, EOFError, TypeError, AttributeError, MemoryError):

@@ -5,6 +5,7 @@ Whatever they leave unset takes its default, or follows from the environment (se
 """
 
 import re
+import reprlib
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -19,9 +20,12 @@ from pydantic.fields import FieldInfo
 from .agents.learners.catalog import METHODS
 from .agents.settings import DECIDING_SETTINGS, AgentSettings, PartSettings
 from .envs.errors import InputError, did_you_mean
+from .envs.minigrid import check_level_keywords, is_minigrid
 from .envs.settings import Section, setting
+from .envs.text_files import read_text_file
 
 FORMAT = 1
+LARGEST_FILE = 10_000_000
 Choices = dict[str, Any]
 
 
@@ -117,9 +121,9 @@ class Setting:
             return text[1:-1] if re.fullmatch(r"\".*\"|'.*'", text, re.DOTALL) else text
         if kind is tuple:
             return [_toml_value(size) for size in re.findall(r"[^\s,\[\]()]+", text)]
-        if kind is int and re.fullmatch(r"\d{1,3}(,\d{3})+", text):
+        if kind is int and re.fullmatch(r"\d{1,3}(,\d{3}){1,9}", text):
             return int(text.replace(",", ""))
-        if kind is int and re.fullmatch(r"\d+(\.\d+)?[kKM]", text):
+        if kind is int and re.fullmatch(r"\d{1,30}(\.\d+)?[kKM]", text):
             return float(Decimal(text[:-1]) * (1_000_000 if text[-1] == "M" else 1000))
         return _toml_value(text)
 
@@ -129,6 +133,13 @@ SETTINGS: dict[str, Setting] = {
     for name, section in Config.model_fields.items()
     for key, field in type(section.default).model_fields.items()
 }
+
+
+def plain_key(typed: str) -> str:
+    """In lower case, but for the names of a user's own keywords and parts."""
+    own = re.fullmatch(r"(?is)(.*?env\.kwargs\.)(.*)()", typed)
+    own = own or re.fullmatch(r"(?is)(.*?autoencoder\.parts\.)([^.]*)(.*)", typed)
+    return (own[1].lower() + own[2] + own[3].lower() if own else typed.lower()).strip()
 
 
 def find_setting(key: str) -> Setting | None:
@@ -161,7 +172,7 @@ def parse_assignments(assignments: list[str]) -> Choices:
             raise InputError(
                 f"'{assignment}' has no value. Write KEY=VALUE, as in circuit.layers=3."
             )
-        choices |= flatten({key.strip(): parse_value(key.strip(), text)})
+        choices |= flatten({plain_key(key): parse_value(plain_key(key), text)})
     return choices
 
 
@@ -183,14 +194,14 @@ def _toml_text(value: Any) -> str:
 def _toml_value(text: str) -> Any:
     try:
         return tomllib.loads(f"v = {text.lower() if text in ('True', 'False') else text}")["v"]
-    except tomllib.TOMLDecodeError:
+    except (ValueError, RecursionError):
         return text
 
 
 def flatten(nested: Mapping[str, Any]) -> Choices:
     def entries(prefix: str, table: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
         for key, value in table.items():
-            if isinstance(value, Mapping) and not prefix.startswith("env.kwargs."):
+            if isinstance(value, Mapping) and not prefix.lower().startswith("env.kwargs."):
                 yield from entries(f"{prefix}{key}.", value)
             else:
                 yield prefix + key, value
@@ -207,7 +218,10 @@ def nest(choices: Choices) -> dict[str, Any]:
             table = table.setdefault(name, {})
             if not isinstance(table, dict):
                 raise InputError(f"'{name}' is given both a value and entries. Drop one.", key)
-        table[last] = value
+        if isinstance(table.get(last), dict) and value != {}:
+            raise InputError(f"'{last}' is given both a value and entries. Drop one.", key)
+        # A copy, since later entries may be put into it.
+        table.setdefault(last, dict(value) if isinstance(value, dict) else value)
     return nested
 
 
@@ -221,15 +235,28 @@ def validate(choices: Choices) -> Config:
         if known and known.options and isinstance(choices[key], str)
     }
     try:
-        return Config.model_validate(nest(choices))
+        config = Config.model_validate(nest(choices))
     except ValidationError as error:
         problem = error.errors()[0]
         place = ".".join(map(str, problem["loc"])) + "."
         key = next((key for key in choices if place.startswith(f"{key}.")), place[:-1])
         known = settings.get(key)
-        is_about_size = known is None or isinstance(known.default, tuple) or known.default == ""
-        remedy = f"Use {known.allowed}." if known and not is_about_size else f"{problem['msg']}."
-        raise InputError(f"{choices.get(key)!r} is not allowed. {remedy}", key) from None
+        cause = problem["msg"].removeprefix("Value error, ")
+        is_about_size = (
+            known is None or isinstance(known.default, tuple | dict) or known.default == ""
+        )
+        remedy = f"Use {known.allowed}." if known and not is_about_size else f"{cause}."
+        given = _brief(choices.get(key, problem["input"]))
+        raise InputError(f"{given} is not allowed. {remedy}", key) from None
+    if is_minigrid(config.env.id.strip().removeprefix("minigrid:")):
+        check_level_keywords(config.env.kwargs)
+    return config
+
+
+def _brief(value: Any) -> str:
+    shortener = reprlib.Repr()
+    shortener.maxstring = shortener.maxother = 80
+    return shortener.repr(value)
 
 
 def learner_defaults(choices: Choices) -> Choices:
@@ -249,17 +276,33 @@ def learner_of(choices: Choices) -> str:
 
 def read_toml(path: Path) -> Choices:
     """The entries of a config file, with its format number checked and removed."""
+    text = read_text_file(path, LARGEST_FILE)
     try:
-        choices = flatten(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}.") from None
-    except UnicodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}. Correct that place.") from None
+        # Old Macs end their lines with a carriage return alone.
+        typed = flatten(tomllib.loads(text := re.sub(r"\r\n?", "\n", text)))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {_toml_fault(error, text)}") from None
+    choices: Choices = {}
+    for key, value in typed.items():
+        if plain_key(key) in choices:
+            raise InputError(
+                "it is there twice, in different letter case. Drop one.", f"{path}, {key}"
+            )
+        choices[plain_key(key)] = value
     if (found := choices.pop("format", FORMAT)) != FORMAT:
         raise InputError(f"{path} has format {found}; this qrltui reads {FORMAT}. Upgrade qrltui.")
     return choices
+
+
+def _toml_fault(error: Exception, text: str) -> str:
+    if not isinstance(error, tomllib.TOMLDecodeError):
+        return "a value is too long, or nested too deeply. Simplify it."
+    place = re.search(r"at line (\d+)", str(error))
+    line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
+    return (
+        f"{error}, in {_brief(line.strip())}. Text takes straight quotes, a path forward slashes, "
+        "a number a decimal point, and true and false lower case."
+    )
 
 
 def choices_toml(choices: Choices) -> str:

@@ -1,23 +1,28 @@
 """From choices to a checked, fully resolved plan, without loading a numerical framework."""
 
+import sys
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
 from typing import Any
 
 from .agents.blueprint import Blueprint
-from .agents.circuits.cost import state_size
+from .agents.circuits.circuit import Circuit
+from .agents.circuits.cost import least_gradient_bytes, state_size
 from .agents.devices.checks import check_simulator
 from .agents.devices.cost import update_executions
 from .agents.footprint import Footprint, footprint
 from .agents.settings import MOST_CUTOFF
-from .agents.sizing import fit_to_task
+from .agents.sizing import count_wires, with_circuit_built, with_sizes
 from .config import SETTINGS, Choices, Config, learner_defaults, validate
 from .envs.errors import InputError
 from .envs.task import Task, resolve_env
 from .machine import total_memory
 from .store.autoencoders import check_pretrained_fits, with_shape_of_pretrained
 from .text import format_bytes
+
+# With fewer amplitudes than this, it is not the state that fills the memory.
+_LARGE_STATE = 10_000
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,7 @@ class Plan:
 
     @property
     def memory_limit(self) -> int:
-        limit = self.config.run.memory_gb * 1e9 or 0.8 * total_memory()
+        limit = _memory_limit(self.config)
         # JAX takes three quarters of a GPU at most.
         return int(min(limit, 0.7 * self.gpu_memory) if self.gpu_memory else limit)
 
@@ -105,7 +110,10 @@ def make_plan(choices: Choices) -> Plan:
     if config.uses("search.steps") and "steps" not in search.model_fields_set:
         search = search.model_copy(update={"steps": run.steps // 2})
     config = config.model_copy(update={"env": env, "run": run, "search": search})
-    plan = Plan.of(fit_to_task(config, task), task)
+    config = with_sizes(config, task)
+    _check_state_fits(config)
+    plan = Plan.of(with_circuit_built(config, task), task)
+    _check_derived(plan.config)
     check_machine(plan)
     check_pretrained_fits(plan.blueprint)
     if reason := budget_shortfall(plan, 0):
@@ -138,20 +146,51 @@ def check_machine(plan: Plan) -> None:
     needed = plan.footprint().total_bytes
     if needed <= plan.memory_limit:
         return
-    excess = (
-        f"about {format_bytes(needed)} of memory, and the limit is "
-        f"{format_bytes(plan.memory_limit)} (run.memory_gb)"
-    )
-    if plan.footprint(seeds=1).total_bytes <= plan.memory_limit:
+    excess = f"about {_excess(needed, plan.memory_limit)}"
+    if config.run.seeds > 1 and plan.footprint(seeds=1).total_bytes <= plan.memory_limit:
         raise InputError(f"{config.run.seeds} seeds need {excess}. Use fewer.", "run.seeds")
-    if plan.state_size < 10_000:
+    if plan.state_size < _LARGE_STATE:
         reason = f"training needs {excess}. Raise the limit, or use smaller rollouts and networks."
         raise InputError(reason, "run.memory_gb")
-    remedy = "Lower the latent size" + (
-        " or circuit.cutoff." if plan.blueprint.is_photonic else "."
+    raise _state_refusal(config, plan.state_size, excess)
+
+
+def _check_state_fits(config: Config) -> None:
+    """Refuse a hopeless state before its gates are listed, which may take a minute."""
+    chosen, backend = config.circuit, config.circuit_backend
+    if backend == "classical" or chosen.generates:
+        return
+    bare = Circuit(count_wires(config), (), "p" if backend == "qumode" else "z")
+    moved = 1 if chosen.gates or chosen.custom else bare.wires
+    size, least = state_size(bare, chosen.cutoff), least_gradient_bytes(bare, chosen.cutoff, moved)
+    if size >= _LARGE_STATE and least > (limit := _memory_limit(config)):
+        raise _state_refusal(config, size, f"at least {_excess(least, limit)}")
+
+
+def _check_derived(config: Config) -> None:
+    """A run is read back from its stored settings, so those that follow must be within limits."""
+    try:
+        validate(config.as_choices())
+    except InputError as error:
+        reason = f"it follows from the other settings, and then {error.reason}"
+        raise InputError(reason, error.key) from None
+
+
+def _memory_limit(config: Config) -> float:
+    return min(config.run.memory_gb * 1e9, sys.maxsize) or 0.8 * total_memory()
+
+
+def _excess(needed: float, limit: float) -> str:
+    return (
+        f"{format_bytes(needed)} of memory, and the limit is {format_bytes(limit)} (run.memory_gb)"
     )
-    reason = f"a state of {plan.state_size:,} amplitudes needs {excess}. {remedy}"
-    raise InputError(reason, "autoencoder.latent")
+
+
+def _state_refusal(config: Config, size: int, excess: str) -> InputError:
+    remedy = "Lower the latent size" + " or circuit.cutoff" * (config.circuit_backend == "qumode")
+    return InputError(
+        f"a state of {size:,} amplitudes needs {excess}. {remedy}.", "autoencoder.latent"
+    )
 
 
 def essential_choices(config: Config) -> Choices:

@@ -3,7 +3,7 @@
 import os
 import shlex
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -70,21 +70,30 @@ _PARTS = ("memory.type", "search.type", "circuit.generates")
 
 @dataclass(frozen=True)
 class Preset:
+    """Its file is read on first use, since most commands need one preset or none."""
+
     name: str
-    description: str
-    choices: Choices
+    path: Path
+
+    @property
+    def description(self) -> str:
+        return str(self._entries["description"])
+
+    @property
+    def choices(self) -> Choices:
+        return {key: value for key, value in self._entries.items() if key != "description"}
+
+    @cached_property
+    def _entries(self) -> Choices:
+        return read_preset(self.path)
 
 
 @cache
 def presets() -> dict[str, Preset]:
     """The presets in the package, by name; those in subfolders come last."""
-    found = {}
-    for path in sorted(PRESET_FOLDER.rglob("*.toml"), key=lambda path: (len(path.parts), path)):
-        if not path.name.startswith("_"):
-            choices = read_preset(path)
-            name = path.relative_to(PRESET_FOLDER).with_suffix("").as_posix()
-            found[name] = Preset(name, choices.pop("description"), choices)
-    return found
+    paths = sorted(PRESET_FOLDER.rglob("[!_]*.toml"), key=lambda path: (len(path.parts), path))
+    names = (path.relative_to(PRESET_FOLDER).with_suffix("").as_posix() for path in paths)
+    return {name: Preset(name, path) for name, path in zip(names, paths, strict=True)}
 
 
 def read_preset(path: Path) -> Choices:
@@ -97,12 +106,12 @@ def read_preset(path: Path) -> Choices:
 def load_source(source: str | Path) -> Choices:
     """The choices of a preset, a TOML file or a run's folder."""
     if isinstance(source, str) and source in presets():
-        return dict(presets()[source].choices)
+        return presets()[source].choices
     path = typed_path(source)
     # Path.is_file raises if the name is too long.
     if os.path.isfile(path / "config.toml"):  # noqa: PTH113
         path /= "config.toml"
-    if not os.path.isfile(path) and path.suffix != ".toml":  # noqa: PTH113
+    if not os.path.isfile(path) and path.suffix.lower() != ".toml":  # noqa: PTH113
         raise InputError(
             f"there is no preset or file '{source}'.{did_you_mean(str(source), presets())} "
             "`qrltui presets` lists the presets."

@@ -16,6 +16,8 @@ WORKING_STATES = 11
 STATES_PER_DIAGONAL = 2
 # A round's matrices, their factors and their gradients. At small batches these outweigh the states.
 MATRIX_COPIES = 9
+# Bytes that compiling takes for each entry of a table as long as the state.
+_QUBIT_TABLE, _FOCK_TABLE = 130, 900
 
 
 def state_size(circuit: Circuit, cutoff: int) -> int:
@@ -23,6 +25,12 @@ def state_size(circuit: Circuit, cutoff: int) -> int:
     if circuit.is_photonic:
         return math.comb(circuit.wires + cutoff - 1, circuit.wires)
     return int(2**circuit.wires)
+
+
+def least_gradient_bytes(circuit: Circuit, cutoff: int, moved_wires: int) -> int:
+    """Less than `gradient_bytes` of any circuit on these wires with gates on `moved_wires`."""
+    table = moved_wires * _FOCK_TABLE if circuit.is_photonic else circuit.wires * _QUBIT_TABLE
+    return 2 * state_size(circuit, cutoff) * table
 
 
 def gradient_bytes(
@@ -49,7 +57,7 @@ def _qubit_bytes(circuit: Circuit, batch: int, seeds: int, itemsize: int) -> int
         entries = len(input_index) * sum(
             _matrix_entries(len(g)) for g in wire_groups(circuit.wires)
         )
-    tables = rows * 130 * (of_rounds + max(circuit.wires, circuit.num_readouts))
+    tables = rows * _QUBIT_TABLE * (of_rounds + max(circuit.wires, circuit.num_readouts))
     diagonals = len(set(map(tuple, input_index)))
     states = WORKING_STATES + STATES_PER_DIAGONAL * (diagonals - 1)
     return tables + (states * rows * batch + MATRIX_COPIES * entries) * seeds * itemsize
@@ -72,5 +80,5 @@ def _fock_bytes(
     per_sample = (kept_states + WORKING_STATES) * slots + circuit.num_inputs * entries
     matrices = 16 * len(steps) * entries
     orders = len({step.modes for step in steps})
-    tables = 900 * orders * slots + 380 * cutoff * entries
+    tables = _FOCK_TABLE * orders * slots + 380 * cutoff * entries
     return tables + seeds * itemsize * (batch * per_sample + matrices)

@@ -13,7 +13,7 @@ from typing import Any, Literal
 from qrltui.envs.errors import InputError, did_you_mean
 
 from .circuit import Circuit
-from .gate_checks import MOST_GATES, check_gates
+from .gate_checks import MOST_GATES, check_gates, with_usual_name
 from .gate_text import read_gates, write_gate
 
 _KEY = "circuit.custom"
@@ -22,7 +22,7 @@ _KEY = "circuit.custom"
 def parse_gates(text: str, wires: int, readout: Literal["z", "x", "p"]) -> Circuit:
     """The checked circuit that `text` describes. No code is run."""
     try:
-        circuit = Circuit(wires, tuple(read_gates(text)), readout)
+        circuit = Circuit(wires, tuple(map(with_usual_name, read_gates(text))), readout)
         check_gates(circuit.gates, wires, circuit.is_photonic)
     except ValueError as error:
         raise InputError(str(error), "circuit.gates") from None

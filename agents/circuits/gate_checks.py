@@ -1,6 +1,7 @@
 """Checking a user's gates for all that the simulators assume."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -34,6 +35,12 @@ _PHOTONIC_GATES = {
     "Phaseshifter": (1, 1, 0),
     "Kerr": (1, 1, 0),
 }
+_NAMES = {name.lower(): name for name in _QUBIT_GATES | _PHOTONIC_GATES}
+
+
+def with_usual_name(gate: Gate) -> Gate:
+    """A typed name may be in any letter case."""
+    return replace(gate, name=_NAMES.get(gate.name.lower(), gate.name))
 
 
 def check_gates(gates: Sequence[Any], wires: int, photonic: bool) -> None:

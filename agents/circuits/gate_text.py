@@ -10,6 +10,8 @@ _GATE = re.compile(rf"(\w+)(?:\s*\(([^()]*)\))?((?:\s+{_INDEX})*)")
 _INPUT = re.compile(rf"x({_INDEX})")
 _WEIGHT = re.compile(rf"(?:([^*]+)\*\s*|(-))?w({_INDEX})")
 _PI = re.compile(r"(-?)pi(?:\s*/\s*([1-9][0-9]{0,8}))?")
+# What comes along when gates are pasted from a paper or a file.
+_SPELLINGS = str.maketrans({"−": "-", "π": "pi", "\ufeff": ""})
 
 
 def write_gate(gate: Gate) -> str:
@@ -20,7 +22,7 @@ def write_gate(gate: Gate) -> str:
 
 def read_gates(text: str) -> list[Gate]:
     """The gates, whether or not they make sense. A ValueError says what cannot be read."""
-    lines = [line.partition("#")[0] for line in text.splitlines()]
+    lines = [line.partition("#")[0] for line in text.translate(_SPELLINGS).splitlines()]
     pieces = [piece.strip() for line in lines for piece in line.split(";")]
     return [_read_gate(piece) for piece in pieces if piece]
 
@@ -39,7 +41,7 @@ def _read_gate(text: str) -> Gate:
     if not found:
         raise ValueError(f"cannot read '{text}'. Write gates like RY(x0) 0; CNOT 0 1; RZ(w0) 1.")
     name, angles, wires = found.groups("")
-    words = [word.strip() for word in angles.split(",")] if angles.strip() else []
+    words = [word.strip() for word in angles.lower().split(",")] if angles.strip() else []
     try:
         return Gate(name, tuple(map(int, wires.split())), tuple(map(_read_angle, words)))
     except ValueError:

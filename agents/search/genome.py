@@ -1,5 +1,6 @@
 """Genomes: sequences of the genes of `genome_space`. A decoded genome has no zeros."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from qrltui.envs.errors import InputError
@@ -29,8 +30,8 @@ def genome_layout(genes: Sequence[int]) -> tuple[int, ...]:
 
 
 def parse_genome(text: str) -> tuple[int, ...]:
-    """The decoded genome of a text such as 1-3-2-0, "1 3 2", "1, 3, 2" or 132."""
-    codes = "".join(text.replace("-", " ").replace(",", " ").split())
+    """The decoded genome of a text such as 1-3-2-0, "1 3 2", "[1, 3, 2]" or 132."""
+    codes = re.sub(r"[\s,\[\]()–−\ufeff-]", "", text)
     for code in codes:
         if code not in map(str, GENES):
             known = "1 (rotations), 2 (encoding), 3 (entangler) and 0 (end)"

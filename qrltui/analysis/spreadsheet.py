@@ -1,11 +1,9 @@
 """Reading named columns from a CSV file, as programs write it and as spreadsheets save it."""
 
 import csv
-import gzip
 import io
 import math
 import re
-import zlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,7 +13,11 @@ from pathlib import Path
 import numpy as np
 
 from ..envs.errors import InputError
+from ..envs.text_files import read_text_file
+from ..machine import total_memory
 
+# Reading a file takes several times its size.
+MOST_SHARE_OF_MEMORY = 0.1
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
 _OTHER_MARK = {".": ",", ",": "."}
@@ -95,16 +97,8 @@ class Sheet:
 
 
 def read_text(path: Path) -> str:
-    """The text of a plain or gzipped file."""
-    try:
-        with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-            return file.read().decode("utf-8-sig")
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{path} is not a whole gzip file ({error}). Copy it again.") from None
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}.") from None
-    except UnicodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8'.") from None
+    """The text of a plain or gzipped file of data."""
+    return read_text_file(path, int(MOST_SHARE_OF_MEMORY * total_memory()))
 
 
 def parse_sheet(path: Path, text: str, columns: Mapping[str, Sequence[str]]) -> Sheet:

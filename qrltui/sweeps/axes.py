@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from ..config import find_setting, format_value, parse_value
+from ..config import find_setting, format_value, parse_value, plain_key
 from ..envs.errors import InputError
 from ..groups import MACHINE_SETTINGS
 
@@ -102,7 +102,7 @@ def parse_axes(assignments: list[str]) -> list[Axis]:
             raise InputError(
                 f"'{assignment}' has no values. Write KEY=VALUES, as in circuit.layers=1,2,3."
             )
-        if key in axes:
+        if (key := plain_key(key)) in axes:
             raise InputError("it is varied twice. Give all its values at once.", key)
         axes[key] = make_axis(key, text)
     return list(axes.values())
@@ -124,7 +124,7 @@ def short_value(value: Any) -> str:
 def _parse(key: str, text: str) -> list[Any] | Range:
     setting = find_setting(key)
     kind = type(setting.default) if setting else None
-    if kind in (int, float, None) and text.partition(":")[0] in _KINDS and ":" in text:
+    if kind in (int, float, None) and text.partition(":")[0].lower() in _KINDS and ":" in text:
         return _parse_range(key, text, is_whole=kind is int)
     if kind not in (tuple, None) and text.startswith("[") and text.endswith("]"):
         text = text[1:-1]
@@ -139,6 +139,7 @@ def _parse(key: str, text: str) -> list[Any] | Range:
 
 def _parse_range(key: str, text: str, is_whole: bool) -> list[Any] | Range:
     kind, *parts = text.split(":")
+    kind = kind.lower()
     numbers = [parse_value(key, part) for part in parts]
     are_numbers = all(type(n) in (int, float) and abs(n) < 1e100 for n in numbers)
     if len(numbers) not in (2, 3) or not are_numbers:
@@ -146,7 +147,7 @@ def _parse_range(key: str, text: str, is_whole: bool) -> list[Any] | Range:
         raise InputError(f"'{text}' is not a range. {remedy}", key)
     low, high, *points = numbers
     is_whole |= kind == "int"
-    if low >= high:
+    if float(low) >= float(high):
         raise InputError(f"'{text}' does not rise. Put the lower end first.", key)
     if kind == "log" and low < 1e-100:
         raise InputError("a log range cannot reach 0. Start above it, or list the values.", key)

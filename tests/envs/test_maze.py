@@ -101,7 +101,7 @@ def test_layout_file_as_people_save_it(tmp_path, saved):
         ("S#T", "no path"),
         ("S  #\n...T", "line 1 holds ' '"),
         ("S.#\n.xT", "line 2 holds 'X'"),
-        ("absent.txt", "cannot read 'absent.txt'"),
+        ("absent.txt", "cannot read absent.txt"),
     ],
 )
 def test_bad_layouts_name_the_cause(layout, cause):

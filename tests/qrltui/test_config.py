@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from qrltui.cli import main
-from qrltui.config import SETTINGS, format_value, parse_value, validate
+from qrltui.config import SETTINGS, format_value, parse_assignments, parse_value, validate
 from qrltui.envs.errors import InputError
 from qrltui.plan import essential_choices, make_plan
 from qrltui.sources import combine, command_line, load_source, presets
@@ -123,7 +123,7 @@ def test_the_equivalent_command_line(resolved):
         ("--set autoencoder.parts.eye.latent=2", "no part 'eye'"),
         ("maze-qubit --latent 3", "--latent 4 or more"),
         ("maze-qubit --ae none", "Use an autoencoder"),
-        ("--latent 38", "amplitudes needs about"),
+        ("--latent 38", "amplitudes needs at least"),
         ("--backend qumode --latent 20 --set circuit.cutoff=20", "68,923,264,410 amplitudes"),
         ("--name taken", "already taken"),
         ("--name ../outside", "inside"),
@@ -158,3 +158,41 @@ def test_a_module_named_by_its_file_is_refused_with_the_remedy():
 
 def test_a_word_in_a_file_may_be_in_any_case():
     assert make_plan({"circuit.backend": "QUMODE"}).config.circuit.backend == "qumode"
+
+
+def test_keys_may_be_in_any_case_but_a_users_own_names_keep_theirs(tmp_path):
+    text = (
+        "[Circuit]\rLAYERS = 2\r\r[ENV.Kwargs]\rMass = {A = 1}\r[Autoencoder.Parts.Eye]\rLatent = 3"
+    )
+    (tmp_path / "A.TOML").write_bytes(text.encode())
+    wanted = {"circuit.layers": 2, "env.kwargs.Mass": {"A": 1}, "autoencoder.parts.Eye.latent": 3}
+    assert load_source(tmp_path / "A.TOML") == wanted
+    typed = ["Circuit.LAYERS=2", "ENV.Kwargs.Mass={A=1}", "Autoencoder.Parts.Eye.Latent=3"]
+    assert validate(parse_assignments(typed)) == validate(wanted)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("[circuit]\nlayers = 2\nLayers = 3", "Layers: it is there twice"),
+        ("[circuit]\r\nreupload = True\r\n", "line 2.*'reupload = True'.*lower case"),
+        ("[env]\nid = “CartPole-v1”", "line 2.*straight quotes"),
+        ("a = " + "[" * 2000, "nested too deeply"),
+    ],
+    ids=["twice", "capital", "quotes", "deep"],
+)
+def test_a_slip_in_a_file_is_shown(tmp_path, text, said):
+    (tmp_path / "a.toml").write_bytes(text.encode())
+    with pytest.raises(InputError, match=said):
+        load_source(tmp_path / "a.toml")
+
+
+def test_a_layout_may_be_a_list_of_rows():
+    plan = make_plan({"env.id": "qrltui/Maze-v0", "env.layout": ["s.#", "..t"]})
+    assert plan.config.env.layout == "S.#/..T"
+
+
+def test_a_preset_is_read_without_the_others():
+    presets.cache_clear()
+    load_source("maze-qubit")
+    assert [name for name, one in presets().items() if "_entries" in vars(one)] == ["maze-qubit"]
