@@ -6,19 +6,17 @@ import typer
 
 from ..agents.startup import claim_one_device
 from ..drawing.named_code import played_code
-from ..envs.errors import InputError
 from ..sources import combine
 from ..store.runs import Runs
 from . import flags
-from .common import Json, RunsDir, err, out, print_data, print_json
+from .common import Json, RunsDir
 from .consent import confirm_code
-from .terminal import Ascii, print_drawing, terminal_look
+from .reports import ReportOutput
+from .terminal import Ascii
 
 if TYPE_CHECKING:
     from ..config import Choices
     from ..diagnosis.subject import Subject
-
-_WIDEST = 110
 
 
 def _sizes(what: str, default: str) -> Any:
@@ -84,8 +82,7 @@ def diagnose(
     from ..diagnosis.options import parse_options
     from ..drawing.diagnosis import progress, report
 
-    if stream and not json:
-        raise InputError("it prints JSON. Add --json.", "--stream")
+    output = ReportOutput(json, stream, ascii)
     texts = {
         "draws": draws,
         "widths": widths,
@@ -96,16 +93,7 @@ def diagnose(
     options = parse_options(texts, two_design=two_design, floor=floor)
     subject = _subject(source, Runs(runs_dir), flags.flag_choices(context), as_config)
     claim_one_device(subject.device)
-    with err.status("Starting", refresh_per_second=2) as status:
-        for found in scan.diagnose(subject, options):
-            status.update(progress(found))
-            if stream:
-                print_data(found.model_dump_json() + "\n")
-    if not json:
-        look = terminal_look(ascii)
-        print_drawing(report(found, min(out.width, _WIDEST), look), look)
-    elif not stream:
-        print_json(found.model_dump(mode="json"))
+    output.show(scan.diagnose(subject, options), progress, report)
 
 
 def _subject(source: str | None, runs: Runs, overrides: "Choices", as_config: bool) -> "Subject":

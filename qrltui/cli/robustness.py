@@ -7,7 +7,6 @@ import typer
 
 from ..agents.startup import claim_one_device
 from ..drawing.named_code import played_code
-from ..envs.errors import InputError
 from ..robustness_report.options import AT_SHOTS, EPISODES, USUAL_LEVELS, parse_options
 from ..store.runs import Runs
 from .common import (
@@ -19,15 +18,11 @@ from .common import (
     RunsDir,
     Sample,
     err,
-    out,
-    print_data,
-    print_json,
     say,
 )
 from .consent import confirm_code
-from .terminal import Ascii, print_drawing, terminal_look
-
-_WIDEST = 110
+from .reports import ReportOutput
+from .terminal import Ascii
 
 
 def _levels(name: str) -> Any:
@@ -78,8 +73,7 @@ def robustness(
     from ..robustness_report import files
     from ..robustness_report.scan import scan
 
-    if stream and not json:
-        raise InputError("it prints JSON. Add --json.", "--stream")
+    output = ReportOutput(json, stream, ascii)
     scans = dict(
         zip(USUAL_LEVELS, (shots, depolarizing, damping, readout, photon_loss), strict=True)
     )
@@ -90,16 +84,7 @@ def robustness(
     confirm_code(played_code(stored.config.as_choices()))
     reports = scan(stored, options, "best" if best else "latest", engine, device)
     claim_one_device(device or "auto")
-    with err.status("Starting", refresh_per_second=2) as status:
-        for found in reports:
-            status.update(progress(found))
-            if stream:
-                print_data(found.model_dump_json() + "\n")
-    if not json:
-        look = terminal_look(ascii)
-        print_drawing(report(found, min(out.width, _WIDEST), look), look)
-    elif not stream:
-        print_json(found.model_dump(mode="json"))
+    found = output.show(reports, progress, report)
     for path in outputs or []:
         files.save(found, path)
         say(f"Saved {path}", console=err)
