@@ -1,4 +1,23 @@
-"""Numbers as people read them."""
+"""Numbers as people read them, and other people's text made harmless."""
+
+import re
+
+STAND_IN = "\ufffd"
+# Controls besides tab and newline, marks that reorder or break a line, and what is no character.
+_ACTIVE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069"
+    "\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def inert(text: str, stand_in: str = STAND_IN) -> str:
+    """`text` with nothing that a terminal or an XML reader would act on."""
+    return _ACTIVE.sub(stand_in, text)
+
+
+def one_line(text: str) -> str:
+    """Inert, and as long as before."""
+    return inert(text).replace("\n", " ").replace("\t", " ")
 
 
 def format_bytes(count: float) -> str:

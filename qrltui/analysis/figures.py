@@ -9,8 +9,9 @@ from collections.abc import Callable, Mapping
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
-from ..text import counted
+from ..text import counted, inert
 from .comparison import Comparison
 from .lines import Axis, mean_lines
 from .statistics import CONFIDENCE
@@ -62,8 +63,11 @@ def figure_file(
         figure = Figure(figsize=inches, layout="constrained")
         draw(figure)
         figure.supxlabel("\n".join(caption), x=0.01, ha="left", fontsize=7, color="0.3")
+        for label in figure.findobj(Text):
+            label.set_text(inert(label.get_text()))
         figure.savefig(file, format=kind, dpi=130)
-    return file.getvalue()
+    # The labels of ticks are made anew while saving, and XML can hold no control character.
+    return inert(file.getvalue().decode()).encode() if kind == "svg" else file.getvalue()
 
 
 def _draw_panel(axes: Axes, title: str, comparison: Comparison, axis: Axis) -> None:

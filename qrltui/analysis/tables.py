@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from itertools import permutations
@@ -11,7 +12,7 @@ from typing import Any
 
 from rich.cells import cell_len, set_cell_size
 
-from ..text import counted, format_return
+from ..text import STAND_IN, counted, format_return, inert, one_line
 from .comparison import Comparison, Score, duel
 from .statistics import CONFIDENCE, Estimate
 
@@ -23,7 +24,11 @@ _LATEX = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
     | {"[": "{[}", "]": "{]}", "*": "{*}"}
+    | {'"': "''", "`": "{`}", STAND_IN: "?"}
 )
+_NUMBER = re.compile(r"[-+]?\d*\.?\d+(e[-+]?\d+)?")
+# Spreadsheets take the wide forms too.
+_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
 @dataclass(frozen=True)
@@ -96,7 +101,8 @@ def remarks(comparison: Comparison) -> list[str]:
 
 def as_text(comparison: Comparison, width: int | None = None) -> str:
     tables = [text_table(grid, width) for grid in grids(comparison)]
-    return "\n\n".join([*tables, "\n".join([*method(comparison), *remarks(comparison)])]) + "\n"
+    sentences = map(one_line, [*method(comparison), *remarks(comparison)])
+    return "\n\n".join([*tables, "\n".join(sentences)]) + "\n"
 
 
 def as_data(comparison: Comparison) -> dict[str, Any]:
@@ -155,13 +161,15 @@ def latex_table(grids: list[Grid], sentences: list[str]) -> str:
     lines = [r"\begin{table}", r"\centering\small"]
     for grid in grids:
         rows = [grid.headers, *([" ".join(cell).strip() for cell in row] for row in grid.rows)]
-        header, *body = [
-            " & ".join(cell.translate(_LATEX) for cell in row) + r" \\" for row in rows
-        ]
+        header, *body = [" & ".join(map(_latex, row)) + r" \\" for row in rows]
         lines += [rf"\begin{{tabular}}{{{'l' * len(grid.headers)}}}", r"\hline", header, r"\hline"]
         lines += [*body, r"\hline", r"\end{tabular}\par\medskip"]
-    caption = " ".join(sentences).translate(_LATEX)
+    caption = _latex(" ".join(sentences))
     return "\n".join([*lines, rf"\caption{{{caption}}}", r"\end{table}"]) + "\n"
+
+
+def _latex(text: str) -> str:
+    return one_line(text).translate(_LATEX)
 
 
 FORMATS: dict[str, Callable[[Comparison], str]] = {
@@ -211,7 +219,7 @@ def _lay_out(grid: Grid, names: int, is_stacked: bool) -> list[str]:
 
     def texts(row: list[tuple[str, str]]) -> list[list[str]]:
         parts = zip(*row, strict=True) if is_stacked else [[" ".join(c).strip() for c in row]]
-        return [list(part) for part in parts if any(part)]
+        return [[*map(one_line, part)] for part in parts if any(part)]
 
     header, bodies = grid.headers[names:], [texts(row[names:]) for row in grid.rows]
     columns = zip(header, *(cells for body in bodies for cells in body), strict=True)
@@ -225,7 +233,7 @@ def _lay_out(grid: Grid, names: int, is_stacked: bool) -> list[str]:
     for row, body in zip(grid.rows, bodies, strict=True):
         if names:
             words = [f"{grid.headers[i]} " * bool(i) + row[i][0] for i in range(names)]
-            lines.append(" ".join(words))
+            lines.append(one_line(" ".join(words)))
         lines += map(line, body)
     return lines
 
@@ -257,11 +265,16 @@ def estimate_columns(name: str, estimate: Estimate | None) -> dict[str, str]:
 
 
 def csv_text(rows: list[dict[str, Any]]) -> str:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
+    """No cell and no header is a formula."""
+    text, keys = io.StringIO(), list(rows[0])
+    lines = [keys, *([row.get(key) for key in keys] for row in rows)]
+    csv.writer(text, lineterminator="\n").writerows(map(_csv_cell, line) for line in lines)
     return text.getvalue()
+
+
+def _csv_cell(value: Any) -> Any:
+    is_text = isinstance(value, str) and not _NUMBER.fullmatch(value)
+    return not_a_formula(inert(value)) if is_text else value
 
 
 def _finite(value: float | None) -> float | None:
@@ -269,4 +282,4 @@ def _finite(value: float | None) -> float | None:
 
 
 def not_a_formula(text: str) -> str:
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text

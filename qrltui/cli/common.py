@@ -11,6 +11,8 @@ from rich.console import Console
 from rich.table import Table
 
 from ..config import Choices, parse_assignments
+from ..drawing.inert import TextConsole
+from ..text import inert
 from .consent import ask_during
 
 INTERRUPTED = 130
@@ -50,9 +52,7 @@ Conditions = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="A setting of noise or simulator."),
 ]
 
-# Names and messages are users' text: never markup, emoji codes or something to highlight.
-out = Console(markup=False, emoji=False, highlight=False)
-err = Console(markup=False, emoji=False, highlight=False, stderr=True)
+out, err = TextConsole(), TextConsole(stderr=True)
 
 
 def say(text: str, style: str = "", console: Console = out) -> None:
@@ -80,8 +80,8 @@ def print_json(value: Any) -> None:
 
 
 def print_data(text: str) -> None:
-    """For another program to read."""
-    print(text, end="", file=_json_output, flush=True)
+    """For another program to read, though it may well end up on a terminal."""
+    print(inert(text), end="", file=_json_output, flush=True)
 
 
 def plain_table(*headers: str, numeric: tuple[str, ...] = ()) -> Table:
@@ -96,7 +96,7 @@ def print_table(table: Table) -> None:
     if out.is_terminal:
         out.print(table)
         return
-    wide = Console(markup=False, emoji=False, highlight=False, width=10_000)
+    wide = TextConsole(width=10_000)
     with wide.capture() as captured:
         wide.print(table)
     print("\n".join(line.rstrip() for line in captured.get().splitlines()))

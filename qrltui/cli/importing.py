@@ -1,12 +1,12 @@
 """`qrltui import`."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from .common import Json, RunsDir, print_json, say
+from .training import command_for
 
 
 def import_folder(
@@ -33,5 +33,4 @@ def import_folder(
     for note in filter(None, [*status.notes, status.warning]):
         say(note)
     verb = "replay" if run.checkpoint_path().exists() else "compare"
-    where = ["--runs-dir", str(runs_dir)] if runs_dir else []
-    say(f"Next: {shlex.join(['qrltui', verb, run.name, *where])}")
+    say(f"Next: {command_for(verb, run)}")

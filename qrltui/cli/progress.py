@@ -11,7 +11,7 @@ from rich.table import Column
 
 from ..store.run import Run
 from ..store.status import ACTIVE, Status
-from ..text import counted, format_return, format_seconds
+from ..text import counted, format_return, format_seconds, inert
 from ..worker.jobs import Watcher
 
 _SECONDS_PER_LINE = 5.0
@@ -52,7 +52,7 @@ def showing_progress(console: Console, runs: list[Run]) -> Iterator[Watcher]:
             # A reader that has gone away is no reason to lose the run.
             with suppress(OSError):
                 for line in news(run, status) + due:
-                    print(line, file=console.file, flush=True)
+                    print(inert(line), file=console.file, flush=True)
 
         yield write
         return

@@ -15,6 +15,7 @@ from rich.terminal_theme import TerminalTheme
 from rich.text import Text
 
 from ..envs.canvas import BRAILLE
+from ..text import one_line
 
 COLOURS = ("cyan", "magenta", "yellow", "green", "blue", "red")
 FAINT = "bright_black"
@@ -108,6 +109,7 @@ def wrapped(text: Text, width: int) -> Text:
 def fitted(text: Text, width: int, right: bool = False) -> Text:
     """One line of exactly `width` cells."""
     text = text.copy()
+    text.plain = one_line(text.plain)
     text.truncate(max(width, 1), overflow="ellipsis")
     text.align("right" if right else "left", max(width, 0))
     return text

@@ -2,6 +2,7 @@
 
 import struct
 import time
+from pathlib import Path
 
 from tensorboardX.proto.event_pb2 import Event, SessionLog
 from tensorboardX.record_writer import masked_crc32c
@@ -28,6 +29,7 @@ class LiveEvents:
         # file that it was reading still exists.
         self._stamp = time.time_ns()
         for path in self._folder.glob(_event_file("*", "*")):
+            self._check_inside(path)
             path.write_bytes(b"")
         self.catch_up()
 
@@ -35,9 +37,14 @@ class LiveEvents:
         episodes, metrics = (log.read_new()[1] for log in self._logs)
         for seed, events in _log_events(episodes, metrics, self._began).items():
             path = self._folder / _event_file(seed, self._stamp)
+            self._check_inside(path)
             path.parent.mkdir(parents=True, exist_ok=True)
             with path.open("ab") as file:
                 file.write(events if file.tell() else _opening_events(self._began) + events)
+
+    def _check_inside(self, path: Path) -> None:
+        if not path.resolve().is_relative_to(self._folder.parent.resolve()):
+            raise InputError(f"{path} leads out of its run's folder. Remove the link.")
 
 
 def event_files(source: Source) -> dict[str, bytes]:

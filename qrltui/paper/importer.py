@@ -1,5 +1,7 @@
 """Turning one of the authors' experiment folders into an ordinary run."""
 
+import math
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +11,7 @@ import numpy as np
 from ..analysis.spreadsheet import read_text
 from ..config import FORMAT, Choices, validate
 from ..envs.errors import InputError
+from ..machine import total_memory
 from ..plan import Plan, make_plan
 from ..store.files import Arrays, prefixed, save_arrays, typed_path
 from ..store.logs import EPISODE_COLUMNS, LogWriter, metric_columns
@@ -20,6 +23,8 @@ from .their_logs import read_progress
 from .their_weights import find_checkpoints, read_weights
 
 _SPARKLINE_POINTS = 40
+# In float64: as read, as stacked over seeds, and as saved.
+_BYTES_FOR_A_WEIGHT = 24
 
 
 @dataclass(frozen=True)
@@ -42,9 +47,11 @@ def import_experiment(folder: Path, runs: Runs, name: str | None = None) -> Run:
     config_path = config_path_in(folder)
     name = folder.resolve().name if name is None else name
     runs.check_new_name(name)
+    _check_contents(folder)
     choices = read_choices(config_path)
-    plan = _plan(choices, config_path)
-    found = [_read_seed(number, path, plan) for number, path in _seed_folders(folder).items()]
+    plan, folders = _plan(choices, config_path), _seed_folders(folder)
+    _check_size(plan, len(folders), config_path)
+    found = [_read_seed(number, path, plan) for number, path in folders.items()]
     seeds = [seed for seed in found if seed.log or seed.weights]
     if not seeds:
         raise InputError(
@@ -72,6 +79,29 @@ def config_path_in(folder: Path) -> Path:
         example = f", such as {inner.parent}" if inner else ""
         raise InputError(f"{folder / 'config.json'} is missing. Give one experiment{example}.")
     return folder / "config.json"
+
+
+def _check_contents(folder: Path) -> None:
+    """Whatever is read must be an ordinary file within the folder, and no link to elsewhere."""
+    inside = folder.resolve()
+    patterns = (
+        "config.json",
+        "results/*/progress.csv",
+        "results/*/checkpoint/*",
+        "results/*/checkpoint/*/*",
+    )
+    for path in (path for pattern in patterns for path in folder.glob(pattern)):
+        if not Path(os.path.realpath(path)).is_relative_to(inside):
+            raise InputError(f"{path} leads out of {folder}. Put a copy in place of the link.")
+        if not (path.is_file() or path.is_dir()):
+            raise InputError(f"{path} is not an ordinary file. Remove it.")
+
+
+def _check_size(plan: Plan, seeds: int, config_path: Path) -> None:
+    """Weights that have no checkpoint are made as zeros, so no file bounds their size."""
+    count = seeds * sum(map(math.prod, plan.blueprint.weight_shapes.values()))
+    if count * _BYTES_FOR_A_WEIGHT > total_memory():
+        raise InputError(f"{config_path} describes {count:,} weights, more than fit in memory.")
 
 
 def _plan(choices: Choices, config_path: Path) -> Plan:

@@ -8,7 +8,7 @@ from typing import Any
 from ..analysis.spreadsheet import read_text
 from ..config import Choices, flatten
 from ..envs.errors import InputError
-from ..envs.layout import FLOOR, START, TARGET, WALL
+from ..envs.layout import FLOOR, LARGEST_SIDE, START, TARGET, WALL
 from ..envs.maze import CELL_PIXELS
 from ..sources import PRESET_FOLDER, read_preset
 
@@ -67,7 +67,7 @@ def read_choices(path: Path) -> Choices:
         raise InputError(f"{path}: {error}") from None
     except KeyError as error:
         raise InputError(f"{path} lacks the entry {error}. Restore the file.") from None
-    except (TypeError, ValueError, AttributeError) as error:
+    except (TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
         raise InputError(f"{path} has an entry of the wrong kind ({error}). Restore it.") from None
 
 
@@ -89,6 +89,8 @@ def _translate(theirs: Choices) -> Choices:
         choices |= _maze(theirs)
     else:
         choices["env.max_steps"] = theirs["max_episode_len"]
+    if not theirs["use_latent_space_policy"]:
+        choices.pop("autoencoder.latent", None)
     return choices | _autoencoder(theirs) | _policy(theirs)
 
 
@@ -103,6 +105,8 @@ def _known(theirs: Choices, key: str, values: list[Any]) -> Any:
 
 def _maze(theirs: Choices) -> Choices:
     side = range(theirs["env_kwargs.size"] // CELL_PIXELS)
+    if side.stop > LARGEST_SIDE:
+        raise InputError(f"env_kwargs.size may be at most {LARGEST_SIDE * CELL_PIXELS} pixels.")
     cells = {tuple(cell): WALL for cell in theirs["env_kwargs.forbidden_blocks"]}
     cells |= {(0, 0): START, tuple(theirs["env_kwargs.target_block_coords"]): TARGET}
     return {

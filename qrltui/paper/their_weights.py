@@ -87,8 +87,12 @@ def _tensors(path: Path) -> Arrays:
 
     try:
         reader = tf.train.load_checkpoint(str(path.absolute().with_suffix("")))
-        keys = [key for key in reader.get_variable_to_shape_map() if key.endswith(_VARIABLE)]
-        keys = [key for key in keys if ".OPTIMIZER_SLOT" not in key]
+        shapes = reader.get_variable_to_shape_map()
+        keys = [key for key in shapes if key.endswith(_VARIABLE) and ".OPTIMIZER_SLOT" not in key]
+        # The index may claim any shape, and a tensor is allocated before its data is read.
+        stored = sum(data.stat().st_size for data in path.parent.glob(f"{path.stem}.data-*"))
+        if (claimed := sum(math.prod(shapes[key]) for key in keys)) > stored:
+            raise ValueError(f"{claimed:,} numbers cannot lie in {stored:,} bytes")
         keys.sort(key=lambda key: re.sub(r"\d+", lambda number: number[0].zfill(9), key))
         tensors = {key.removesuffix(_VARIABLE): np.asarray(reader.get_tensor(key)) for key in keys}
     except (tf.errors.OpError, RuntimeError, ValueError, IndexError) as error:

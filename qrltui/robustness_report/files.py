@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from ..analysis import export
 from ..drawing.robustness import about, plotted, report, scan_title
 from ..envs.errors import InputError
+from ..text import inert
 from .results import Robustness
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ def save(found: Robustness, path: Path) -> None:
         case ".json":
             content = f"{found.model_dump_json(indent=2)}\n".encode()
         case ".txt":
-            content = f"{report(found, 100, has_charts=False).plain}\n".encode()
+            content = f"{inert(report(found, 100, has_charts=False).plain)}\n".encode()
         case suffix:
             content = _figure(found, suffix[1:])
     export.write_file(path, content)

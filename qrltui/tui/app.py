@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
@@ -14,6 +14,7 @@ from ..drawing.look import Look
 from ..envs.errors import InputError
 from ..store.run import Run
 from ..store.runs import Runs
+from ..text import inert
 from . import themes
 from .benching import ask_to_bench
 from .builder import BuilderScreen
@@ -57,7 +58,7 @@ class Workbench(App[None], inherit_bindings=False):
     ) -> None:
         super().__init__()
         self.runs, self._watched, self._ascii = runs, watched, ascii
-        self._ascii_only = themes.AsciiOnly()
+        self._own_filters: list[LineFilter] = [themes.Inert(), *[themes.AsciiOnly()] * ascii]
         self._draft: Draft | None = None
         self._sweep_draft = SweepDraft()
         self.animation_level = "none"
@@ -74,7 +75,15 @@ class Workbench(App[None], inherit_bindings=False):
         return RunsScreen()
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        return [*super().get_line_filters(), *([self._ascii_only] if self._ascii else [])]
+        return [*super().get_line_filters(), *self._own_filters]
+
+    def notify(self, message: str, **options: Any) -> None:
+        """A notice often quotes a name or an error, so none is markup."""
+        super().notify(inert(message), **options | {"markup": False})
+
+    def copy_to_clipboard(self, text: str) -> None:
+        """An escape code could end a shell's bracketed paste, and so run the rest."""
+        super().copy_to_clipboard(inert(text))
 
     def get_system_commands(self, screen: Screen) -> Iterable[SystemCommand]:
         for node, binding, _, meaning in offered(screen):

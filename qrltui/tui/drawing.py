@@ -12,6 +12,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from ..envs.canvas import stacked
+from ..text import one_line
 
 Draw = Callable[[int, int], Text]
 """From a width and a height to a drawing."""
@@ -39,6 +40,8 @@ class Drawing(Widget):
         if self._drawn_for != (self.size, self.app.theme):
             self._drawn_for = (self.size, self.app.theme)
             self._lines = list(stacked(self._draw(*self.size)).split(allow_blank=True))
+            for line in self._lines:
+                line.plain = one_line(line.plain)
         return self._lines
 
     @property
@@ -92,7 +95,7 @@ class Pane(Drawing, can_focus=True):
         """A pane that reads `from_end` stays at its end as it grows, like a log."""
         super().__init__(draw, **options)
         self.meaning = meaning
-        self.border_title = Text(title)
+        self.border_title = Text(one_line(title))
         self._from_end, self._shift = from_end, 0
         self._caption = ""
 

@@ -6,6 +6,7 @@ from rich.terminal_theme import TerminalTheme
 from textual.filter import LineFilter
 from textual.theme import Theme
 
+from ..drawing.inert import inert_segment
 from ..drawing.look import to_ascii
 
 DARK, LIGHT = "qrltui-dark", "qrltui-light"
@@ -44,6 +45,13 @@ LIGHT_THEME, LIGHT_COLOURS = _theme(
     "#fafafa #eef0f3 #dcdfe5 #a3a9b5 #23272f",
     "#c8303f #2b7d35 #9a6700 #2560c9 #8a3fc4 #087a8a",
 )
+
+
+class Inert(LineFilter):
+    """Textual's own widgets are laid out by now, and gave these characters no width."""
+
+    def apply(self, segments: list[Segment], background: object) -> list[Segment]:
+        return [inert_segment(segment, "") for segment in segments]
 
 
 class AsciiOnly(LineFilter):
