@@ -110,9 +110,13 @@ def env_code(env_id: str, module_folder: str, keywords: Mapping[str, Any]) -> se
 def make_env(settings: EnvSettings, **options: Any) -> gymnasium.Env[Any, Any]:
     """The Gymnasium environment, with its own time limit if `max_steps` is unset.
 
-    A PettingZoo environment comes as a `TeamEnv`. No file is read: `resolve_env` has copied any
-    into the settings, so those of a stored run have no reason to name one.
+    A PettingZoo environment comes as a `TeamEnv`.
     """
+    return _make(self_contained(settings), options)
+
+
+def self_contained(settings: EnvSettings) -> EnvSettings:
+    """Refuses a file. `resolve_env` copies any into the settings, so a run need not name one."""
     keywords = dict(settings.kwargs)
     if settings.id in MAZES and settings.layout:
         keywords.pop("layout", None)
@@ -122,7 +126,7 @@ def make_env(settings: EnvSettings, **options: Any) -> gymnasium.Env[Any, Any]:
     target = str(keywords.get("target", settings.target))
     if settings.id == BUILDER and target and names_a_file(target):
         raise InputError("a run holds its target itself. Write it, not a file.", "env.target")
-    return _make(settings.model_copy(update={"kwargs": keywords}), options)
+    return settings.model_copy(update={"kwargs": keywords})
 
 
 def _admit(settings: EnvSettings) -> None:

@@ -2,17 +2,19 @@
 
 import os
 from collections.abc import Iterable
+from itertools import product
 from pathlib import Path
 
-from .config import Choices, parse_assignments
+from .config import Choices, flatten, parse_assignments
 from .drawing.named_code import code_of_sweep, device_code, named_code
 from .envs.trust import Code, accept
 from .envs.trust import forget as forget_code
 from .store.files import typed_path
 from .store.run import Run
 from .store.runs import Runs
+from .sweeps.axes import Axis
 
-CODE_KEYS = ("env.id", "env.module_folder", "env.kwargs", "circuit.custom", "simulator.")
+_CODE_KEYS = ("env.id", "env.module_folder", "env.kwargs", "circuit.custom", "simulator.")
 
 
 def typed_code(typed: Choices, simulator: str = "") -> set[Code]:
@@ -23,6 +25,17 @@ def typed_code(typed: Choices, simulator: str = "") -> set[Code]:
     with_device = device_code({"simulator.name": simulator} | typed)
     found = named_code(typed) | with_device
     return {one for one in found if one.key != "simulator.name" or one.key in typed}
+
+
+def varied_code(fixed: Choices, axes: Iterable[Axis]) -> set[Code]:
+    """The same for a sweep's typed settings and axes."""
+    lists = {
+        axis.key: axis.values
+        for axis in axes
+        if axis.key.startswith(_CODE_KEYS) and isinstance(axis.values, list)
+    }
+    points = (dict(zip(lists, values, strict=True)) for values in product(*lists.values()))
+    return set().union(*(typed_code(fixed | flatten(point)) for point in points))
 
 
 def trust(
@@ -40,7 +53,7 @@ def trust(
 def code_of(sources: Iterable[str | Path | Run], runs: Runs) -> set[Code]:
     found, assignments = set(), []
     for source in sources:
-        if isinstance(source, str) and source.startswith(CODE_KEYS) and "=" in source:
+        if isinstance(source, str) and source.startswith(_CODE_KEYS) and "=" in source:
             assignments.append(source)
         else:
             found |= _code_of_source(source, runs)

@@ -3,17 +3,17 @@
 import os
 import sys
 from collections.abc import Iterable
-from itertools import product
 
 import typer
 
-from ..config import Choices, flatten, parse_assignments
+from ..config import Choices, parse_assignments
 from ..drawing.named_code import device_code, played_code
 from ..envs import trust
 from ..envs.trust import Code
 from ..plan import Plan
 from ..sources import load_source
-from ..trusting import CODE_KEYS, typed_code
+from ..sweeps.axes import parse_axes
+from ..trusting import typed_code, varied_code
 
 confirm_code = trust.require
 
@@ -46,19 +46,11 @@ def confirm_devices(plans: Iterable[Plan], typed: Choices) -> None:
 
 
 def _typed_in(context: typer.Context) -> set[Code]:
-    from ..sweeps.axes import parse_axes
-
     given = context.params
     flags = {"env.id": given.get("env"), "simulator.name": given.get("simulator")}
     words = [f"{key}={text}" for key, text in flags.items() if text]
     fixed = parse_assignments([*words, *(given.get("assignments") or [])])
-    axes = {
-        axis.key: axis.values
-        for axis in parse_axes(list(given.get("vary") or []))
-        if axis.key.startswith(CODE_KEYS) and isinstance(axis.values, list)
-    }
-    points = (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
-    return set().union(*(typed_code(fixed | flatten(point)) for point in points))
+    return varied_code(fixed, parse_axes(list(given.get("vary") or [])))
 
 
 def _agrees(code: set[Code]) -> bool:
