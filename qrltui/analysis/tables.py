@@ -267,7 +267,7 @@ def estimate_columns(name: str, estimate: Estimate | None) -> dict[str, str]:
 def csv_text(rows: list[dict[str, Any]]) -> str:
     """No cell and no header is a formula."""
     text, keys = io.StringIO(), list(rows[0])
-    lines = [keys, *([row.get(key) for key in keys] for row in rows)]
+    lines: list[list[Any]] = [keys, *([row.get(key) for key in keys] for row in rows)]
     csv.writer(text, lineterminator="\n").writerows(map(_csv_cell, line) for line in lines)
     return text.getvalue()
 

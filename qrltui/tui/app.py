@@ -79,7 +79,8 @@ class Workbench(App[None], inherit_bindings=False):
 
     def notify(self, message: str, **options: Any) -> None:
         """A notice often quotes a name or an error, so none is markup."""
-        super().notify(inert(message), **options | {"markup": False})
+        options["markup"] = False
+        super().notify(inert(message), **options)
 
     def copy_to_clipboard(self, text: str) -> None:
         """An escape code could end a shell's bracketed paste, and so run the rest."""
