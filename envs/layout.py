@@ -62,8 +62,8 @@ def read_layout(text: str) -> Layout:
             raise _refusal(error.reason) from None
     # Editors turn three dots into an ellipsis, and web pages a space into one that does not break.
     lines = unicodedata.normalize("NFKC", text).replace("/", "\n").splitlines()
-    # A spreadsheet pads its rows with separators.
-    lines = [line.strip().rstrip(",; \t") for line in lines]
+    # A spreadsheet pads its rows with separators, and may name its separator first.
+    lines = [line.strip().rstrip(",; \t").removeprefix("sep=") for line in lines]
     rows = tuple(_read_row(line, number) for number, line in enumerate(lines, 1) if line)
     for number, row in enumerate(rows, 1):
         if len(row) != len(rows[0]):
@@ -82,7 +82,7 @@ def read_layout(text: str) -> Layout:
 
 def _read_row(line: str, number: int) -> str:
     # People and spreadsheets put one separator between all cells. Any other gap might mean floor.
-    if re.fullmatch(rf"{_CELL}(( |\t|[,;] ?){_CELL})*", line):
+    if re.fullmatch(rf"{_CELL}(( |\t| ?[,;] ?){_CELL})*", line):
         line = re.sub(r'[ \t,;"]', "", line)
     row = line.upper().replace("G", TARGET)
     if stranger := row.strip(START + TARGET + WALL + FLOOR):

@@ -84,6 +84,7 @@ def test_only_the_cued_target_pays():
         "\n  s.#  \n  ..t",
         "S . #\n. . G\n",
         "S;.;#\n.;.;T\n",
+        "sep=;\nS ; . ; # ;\n. ; . ; T ;\n",
         "S\t.\t#\n.\t.\tT\n",
     ],
 )
