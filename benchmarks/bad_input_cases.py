@@ -177,7 +177,6 @@ replay good --seed 99 => seed
 replay good --speed 0 => --speed
 replay good --speed nan => speed
 replay good --episode -1 => --episode
-replay good --episode {10**30} => episode
 replay good --recorded yesterday => recorded
 eval good --episodes 0 => --episodes
 eval good --episodes 99999999999 => --episodes
@@ -211,7 +210,7 @@ bench --seconds nan => seconds
 bench --seeds 0 => seeds
 compare good --window 0 => window
 compare good --threshold nan => threshold
-compare good --floor 5 --optimum 5 => optimum
+compare good --window 5 --floor 5 --optimum 5 => optimum
 compare good --top 0 => top
 compare good:7 => seed
 compare good:{"9" * 5000} => good
@@ -271,10 +270,10 @@ train bell-builder --set env.target=notes.txt => env.target
 pretrain --out notes.txt => exists
 pretrain --out absent/a.npz => absent
 compare absent.csv => absent.csv
-compare good -o notes.txt => notes.txt
-compare good -o absent/a.png => absent
-compare good -o a.docx => a.docx
-compare good -o {"n" * 300}.png => nnn
+compare good --window 5 -o notes.txt => notes.txt
+compare good --window 5 -o absent/a.png => absent
+compare good --window 5 -o a.docx => a.docx
+compare good --window 5 -o {"n" * 300}.png => nnn
 export good -f qasm3 -o notes.txt => notes.txt
 export good -f qasm3 -o notes.txt/a.qasm => notes.txt
 export good -f qasm3 -o {"n" * 300}.qasm => nnn
@@ -315,7 +314,7 @@ CONFIGS = UNREADABLE | {
 HARMLESS_CONFIGS = {
     "from Windows": ("\ufeff\r\n[Circuit]\r\n\r\nLAYERS = 7\r\n", "layers = 7"),
     "a word in capitals": ('[circuit]\nbackend = "QUMODE"', '"qumode"'),
-    "gates in lower case": ('[circuit]\ngates = "ry(X0) 0; cnot 0 1; rx(W0) 1"', "CNOT"),
+    "gates in lower case": ('[circuit]\ngates = "ry(X0) 0; cnot 0 1; rx(W0) 1"', "3 gates"),
     "all the memory there is": ("[run]\nmemory_gb = 1e308", "1e+308"),
 }
 SWEEPS = {
@@ -396,7 +395,7 @@ DAMAGED = [
     *damaged(f"{BAD}/task.json", "list", said="good", status=0),
     # The weights and the scores are not in these.
     *damaged(f"{BAD}/views.npz", "show bad", said="finished", status=0),
-    *damaged(f"{BAD}/metrics.csv", "compare bad", said="AULC", status=0),
+    *damaged(f"{BAD}/metrics.csv", "compare bad --window 5", said="AULC", status=0),
     *(
         Case("damaged runs", line, "bad", 2, label, f"{BAD}/checkpoints", partial(in_each, damage))
         for line, (label, damage) in zip(
@@ -427,7 +426,9 @@ CASES = [
     *files("mazes", "train maze-qubit --set env.layout=a.txt", "a.txt", MAZES),
     *files("mazes", MAZE, "a.txt", HARMLESS_MAZES, 0),
     *files("curves", "compare a.csv", "a.csv", CURVES),
-    *files("curves", "compare a.csv", "a.csv", HARMLESS_CURVES, 0),
+    *files("curves", "compare a.csv --window 1", "a.csv", HARMLESS_CURVES, 0),
     *files("curves", "compare a.csv.gz", "a.csv.gz", GZIPPED),
+    # Any number picks a start.
+    Case("flags", f"replay good --episode {10**30}", "", 0),
     *DAMAGED,
 ]

@@ -84,10 +84,10 @@ def try_case(sound: Path, case: Any) -> tuple[str, float]:
     said = ending.errors + ending.output * (case.status == 0)
     if "Traceback" in ending.errors + ending.output:
         fault = "a traceback"
-    elif ending.status != case.status:
-        fault = f"exit status {ending.status}, not {case.status}"
     elif changed := [name for name in before if after.get(name) != before[name]]:
         fault = f"{changed[0]} is changed or lost"
+    elif ending.status != case.status:
+        fault = f"exit status {ending.status}, not {case.status}"
     elif case.status and (left := after.keys() - before.keys()):
         fault = f"{min(left)} is left behind"
     elif case.said not in said:
