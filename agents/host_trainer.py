@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from keras import ops
 
 from . import engine, normalizer
 from .engine import Tensor, Tree, map_tree
@@ -28,7 +29,7 @@ class HostTrainer(Trainer):
         while True:
             report, leak = super().advance(1, episode_goal)
             reports.append(report)
-            is_reached = 0 < episode_goal <= self.episodes.min()
+            is_reached = episode_goal and (self.episodes >= episode_goal)[self.diverged < 0].all()
             if is_reached or leak is not None or len(reports) >= updates:
                 return map_tree(lambda *leaves: np.concatenate(leaves), *reports), leak
 
@@ -59,6 +60,13 @@ class HostTrainer(Trainer):
         self._moments = Moments(*(arrays[f"training/envs/{name}"] for name in Moments._fields))
         return ()
 
+    def _respond(self, packed: Tree, seen: Tensor) -> Decision:
+        """An environment gets an action within its space even from a seed that is diverging."""
+        decision = self.model.respond(self.model.unpack(*packed), seen)
+        logits = decision.logits
+        is_finite = ops.isfinite(logits)
+        return decision._replace(logits=ops.where(is_finite, logits, ops.zeros_like(logits)))
+
     def _compile(self) -> None:
         def before_rollout(state: State, numbers: Numbers) -> Tree:
             _, normalizer, circuit, _ = self._acting_weights(state)
@@ -66,7 +74,7 @@ class HostTrainer(Trainer):
             return (flat, normalizer, circuit), self._noise(state, numbers)
 
         def act(packed: Tree, seen: Tensor) -> Decision:
-            return self._by_members(partial(self.model.respond, self.model.unpack(*packed)), seen)
+            return self._by_members(partial(self._respond, packed), seen)
 
         self._before_rollout, self._act = engine.compiled(before_rollout), engine.compiled(act)
         self._step = engine.compiled(lambda *arguments: self._learn(*arguments))

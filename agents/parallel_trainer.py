@@ -30,10 +30,11 @@ class ParallelTrainer(HostTrainer):
         """Every worker takes `updates` turns, whatever the goal. A leak throws all of them away."""
         # Layouts are drawn anew only between calls.
         state, reports = self._run(1 if sampling.is_under_way(self.blueprint) else updates)
-        norms = reports.metrics["kept_norm"].min(axis=0)
+        is_lost = self._lost(reports)
+        norms = np.where(is_lost, 1.0, reports.metrics["kept_norm"]).min(axis=0)
         if self._guards_norm and (norms < TRUE_NORM).any():
             return map_tree(lambda stack: stack[:0], reports), norms
-        self.state = state
+        self._move_to(state, is_lost)
         return reports, None
 
     def close(self) -> None:
@@ -59,7 +60,7 @@ class ParallelTrainer(HostTrainer):
             return self._learner.work(copy, normalizer, steps, numbers, draws)
 
         self._before_rollout, self._work = engine.compiled(before_rollout), engine.compiled(work)
-        self._act = engine.compiled(lambda packed, seen: model.respond(model.unpack(*packed), seen))
+        self._act = engine.compiled(self._respond)
         self._push = engine.compiled(self._learner.push)
         self._schedule = engine.compiled(self._scheduled)
         self._step = engine.compiled(self._conclude)

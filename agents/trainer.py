@@ -87,6 +87,11 @@ class Trainer:
         self._guards_norm = blueprint.is_photonic and not settings.circuit.fixed_cutoff
         self._lookahead: Lookahead | None = None
         self.state = self._first_state(seeds, start)
+        self.diverged = np.full(len(seeds), -1)
+        """The update in which each seed's numbers ceased to be finite, or −1.
+
+        From then on it keeps the weights that it had before, and its reports mean nothing.
+        """
 
     @property
     def agent(self) -> Start:
@@ -101,7 +106,7 @@ class Trainer:
 
     def start_over(self, seeds: list[int], start: Start) -> None:
         """Begin to train as many other agents, with the step that has been compiled."""
-        self.state = self._first_state(seeds, start)
+        self.state, self.diverged = self._first_state(seeds, start), np.full(len(seeds), -1)
 
     def build(
         self,
@@ -134,19 +139,25 @@ class Trainer:
         """Make `updates` updates, or fewer if every seed then has `episode_goal` episodes.
 
         A rollout in which a seed's mean kept norm is under TRUE_NORM is thrown away, and ends the
-        call: then each seed's norm in it is returned too, and the cutoff must rise.
+        call: then each seed's norm in it is returned too, and the cutoff must rise. Seeds that
+        have diverged count for neither.
         """
         state, reports = self._run(updates)
-        made, norms, leak = len(reports.returns), reports.metrics["kept_norm"], None
-        fewest = reports.metrics["episodes"].min(axis=1)
-        reached = np.flatnonzero(fewest >= (episode_goal or np.inf))
+        is_lost = self._lost(reports)
+        norms = np.where(is_lost, 1.0, reports.metrics["kept_norm"])
+        made, leak = len(reports.returns), None
+        has_goal = is_lost | (reports.metrics["episodes"] >= episode_goal)
+        reached = np.flatnonzero(has_goal.all(axis=1) & (episode_goal > 0))
         kept = int(reached[0]) + 1 if len(reached) else made
+        # An update in which a seed diverges gets a call of its own, so its last weights are known.
+        if len(diverging := np.flatnonzero(is_lost[:, self.diverged < 0].any(axis=1))):
+            kept = min(kept, max(int(diverging[0]), 1))
         leaks = np.flatnonzero((norms[:kept] < TRUE_NORM).any(axis=1))
         if self._guards_norm and len(leaks):
             kept, leak = int(leaks[0]), norms[leaks[0]]
         # The step is pure, so a shorter call leads to the state at that very update.
         if kept:
-            self.state = state if kept == made else self._run(kept)[0]
+            self._move_to(state if kept == made else self._run(kept)[0], is_lost[:kept])
         return map_tree(lambda stack: stack[:kept], reports), leak
 
     def arrays(self) -> dict[str, np.ndarray]:
@@ -156,6 +167,7 @@ class Trainer:
         generates = self._settings.circuit.generates
         tree = {
             "seeds": state.seeds,
+            "diverged": self.diverged,
             "weights": self.blueprint.name_weights(weights),
             "generated": engine.to_numpy(self._generated(weights)) if generates else {},
             "normalizer": state.normalizer._asdict(),
@@ -178,6 +190,7 @@ class Trainer:
             Optimizer(*(arrays[f"training/optimizer/{name}"] for name in Optimizer._fields)),
             {name: arrays[f"training/memory/{name}"] for name in self.state.learning.memory},
         )
+        self.diverged = arrays["diverged"]
         self.state = State(
             arrays["seeds"],
             arrays["training/update"],
@@ -192,6 +205,29 @@ class Trainer:
         """Release the environments and threads."""
         if self._lookahead:
             self._lookahead.close()
+
+    def _lost(self, reports: Report) -> np.ndarray:
+        """(K, S): whether a seed has diverged by the end of each update."""
+        is_finite = (reports.metrics["is_finite"] > 0) & (self.diverged < 0)
+        # A gradient that overflows is clipped to nothing, and so leaves the weights finite.
+        for name in self._settings.metrics:
+            if name.endswith("_loss"):
+                is_finite &= np.isfinite(reports.metrics[name])
+        return np.logical_or.accumulate(~is_finite, axis=0)
+
+    def _move_to(self, state: State, is_lost: np.ndarray) -> None:
+        """Seeds never mix, so a lost one stays in the call, and the others' shapes as they are."""
+        if (lost := is_lost[-1]).any():
+            first = np.asarray(self.state.update) + is_lost.argmax(axis=0)
+            self.diverged = np.where(lost & (self.diverged < 0), first, self.diverged)
+            weights, normalizer = map_tree(
+                lambda old, new: np.where(lost[:, None], old, new),
+                self.agent,
+                Start(state.learning.weights, state.normalizer),
+            )
+            learning = state.learning._replace(weights=weights)
+            state = state._replace(learning=learning, normalizer=normalizer)
+        self.state = state
 
     def _first_state(self, seeds: list[int], start: Start) -> State:
         keys, zeros = np.array(seeds, np.uint32), np.zeros(len(seeds), np.int32)
@@ -349,6 +385,9 @@ class Trainer:
             norm_boost=boost,
         )
         metrics["episodes"] = after.episodes
+        is_finite = ops.all(ops.isfinite(state.learning.weights), axis=1)
+        is_finite &= ops.all(ops.isfinite(trajectory.episode_return), axis=(0, 2))
+        metrics["is_finite"] = ops.cast(is_finite, self._dtype)
         trace = map_tree(lambda leaf: leaf[:, : self._traced, ..., 0], trajectory)
         lengths = trajectory.episode_length * ended
         return after, Report(metrics, trajectory.episode_return, lengths, trace)

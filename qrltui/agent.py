@@ -1,5 +1,6 @@
 """A trained agent, loaded from its run. The engine loads when the agent is first used."""
 
+import logging
 from collections.abc import Callable, Mapping
 from contextlib import closing
 from dataclasses import replace
@@ -18,9 +19,11 @@ from .envs.errors import InputError
 from .envs.observations import Flattener
 from .envs.task import make_env
 from .plan import Plan, check_machine
-from .store.files import load_arrays, under
+from .store.checkpoints import diverged_seeds, load_checkpoint
+from .store.files import Arrays, under
 from .store.recordings import Episode
 from .store.run import Checkpoint, Run
+from .store.status import divergence_phrase
 
 if TYPE_CHECKING:
     from .playing import Playing
@@ -29,7 +32,10 @@ Result = TypeVar("Result")
 
 
 class Agent:
-    """The agents of all of a run's seeds. Where one is needed, it is the first unless named."""
+    """The agents of all of a run's seeds.
+
+    Where one is needed and none is named, it is the first that has not diverged.
+    """
 
     def __init__(
         self,
@@ -47,18 +53,21 @@ class Agent:
         conditions = playing_conditions(stored.config, conditions or {})
         if checkpoint not in ("latest", "best"):
             raise InputError(f"{checkpoint!r} is not allowed. Use latest, best.", "checkpoint")
-        if not run.checkpoint_path(checkpoint).exists():
-            raise InputError(
-                f"'{run.name}' has no {checkpoint} checkpoint: it is {run.status.state}."
-            )
+        saved = load_checkpoint(run, checkpoint, stored)
         if cutoff is not None and not stored.blueprint.is_photonic:
             raise InputError("only a photonic agent has one. Leave it out.", "cutoff")
         if engine and loaded_engine() not in (None, engine):
             raise InputError(f"this process has loaded Keras on {loaded_engine()}.", "engine")
-        self.run, self.checkpoint = run, checkpoint
-        self._saved = load_arrays(run.checkpoint_path(checkpoint))
+        self.run, self.checkpoint, self._saved = run, saved.which, saved.arrays
+        self.fallback = saved.fallback
+        """Empty, unless `checkpoint` stands in for a damaged one."""
+        if self.fallback:
+            logging.getLogger("qrltui").warning(self.fallback)
+        self.diverged = diverged_seeds(self._saved, stored)
+        """The step at which each of those seeds did. They cannot play."""
         self._holds_cutoff = cutoff is not None or stored.config.circuit.fixed_cutoff
         self.seeds: list[int] = self._saved["seeds"].tolist()
+        self._sound = [seed for seed in self.seeds if seed not in self.diverged]
         usual = stored.config.run.engine
         changes = {
             "run.engine": engine or next(filter(find_spec, (usual, "tensorflow", "jax")), usual),
@@ -142,17 +151,24 @@ class Agent:
         """One new episode. Its number picks the random start and draws."""
         row = self._row(seed)
         played = self._at_true_cutoff(lambda playing: playing.episode(row, sample, episode))
-        return replace(played, step=int(self._saved["step"][row]))
+        return replace(played, step=int(self._saved["step"][self.seeds.index(played.seed)]))
 
     def evaluate(self, episodes: int = 20, sample: bool = False) -> dict[str, Any]:
-        """Every seed's returns over new episodes."""
+        """Every seed's returns over new episodes. One that diverged counts as the lowest seen."""
         if episodes < 1:
             raise InputError(f"{episodes} is not allowed. Use 1 or more.", "episodes")
         result = self._at_true_cutoff(lambda playing: playing.evaluate(episodes, sample))
         about = {"name": self.run.name, "checkpoint": self.checkpoint, "episodes": episodes}
         about["actions"] = action_rule(self.plan.blueprint, sample)
         about |= self.conditions
-        warning = self.run.status.warning
+        status = self.run.status
+        warning = f"{self.fallback} {status.warning}"
+        if self.diverged:
+            result = _with_diverged(result, self.diverged, status.lowest_return)
+            if self.diverged != status.diverged:
+                warning += f" In this checkpoint: {divergence_phrase(self.diverged)}."
+        elif status.diverged:
+            warning += " This checkpoint is from before that."
         if result["kept_norm"] is not None and result["kept_norm"] < TRUE_NORM:
             kept = f"kept only {result['kept_norm']:.3f} of the norm"
             warning += f" At cutoff {result['cutoff']} these episodes {kept}."
@@ -191,21 +207,32 @@ class Agent:
             choose_engine(self.plan.config.run.engine)
             from .playing import Playing
 
-            named, normalizer = under("weights", self._saved), under("normalizer", self._saved)
+            rows = np.isin(self.seeds, self._sound)
+            if not rows.any():
+                raise InputError(f"{divergence_phrase(self.diverged)}, so no seed can play.")
+
+            def sound(group: str) -> Arrays:
+                return {name: array[rows] for name, array in under(group, self._saved).items()}
+
+            named, normalizer = sound("weights"), sound("normalizer")
             plan = self.plan
             if plan.config.circuit.generates and not plan.config.simulator.is_external:
                 # The checkpoint holds the network that the circuit made, so no circuit is run.
                 plain = {"circuit.backend": "classical", "circuit.generates": False}
                 plan = Plan.of(validate(plan.config.as_choices() | plain), plan.task)
-                named |= under("generated", self._saved)
-            self._players[cutoff] = Playing(plan, cutoff, self.seeds, named, normalizer)
+                named |= sound("generated")
+            self._players[cutoff] = Playing(plan, cutoff, self._sound, named, normalizer)
         return self._players[cutoff]
 
     def _row(self, seed: int | None) -> int:
+        """Among the seeds that play."""
         if seed is not None and seed not in self.seeds:
             known = ", ".join(map(str, self.seeds[:16]))
             raise InputError(f"'{self.run.name}' has no seed {seed}. Use one of {known}.", "seed")
-        return 0 if seed is None else self.seeds.index(seed)
+        if seed in self.diverged:
+            reason = f"Seed {seed} diverged at step {self.diverged[seed]:,}, so it cannot play."
+            raise InputError(f"{reason} Use another, or the best checkpoint.", "seed")
+        return 0 if seed is None else self._sound.index(seed)
 
     @cached_property
     def _env(self) -> Any:
@@ -232,3 +259,16 @@ class Agent:
         if flat.shape[1] != self.plan.task.observation_size or not np.isfinite(flat).all():
             raise InputError(f"this is not a finite observation of {space}.")
         return flat, is_batch
+
+
+def _with_diverged(
+    result: dict[str, Any], diverged: dict[int, int], lowest_trained: float | None
+) -> dict[str, Any]:
+    played = result["seeds"]
+    lowest = min(seed["min_return"] for seed in played)
+    lowest = lowest if lowest_trained is None else min(lowest, lowest_trained)
+    blank = dict.fromkeys(played[0]) | {"mean_return": lowest}
+    lost = [blank | {"seed": seed, "diverged_at": step} for seed, step in diverged.items()]
+    seeds = sorted(played + lost, key=lambda seed: seed["seed"])
+    mean = float(np.mean([seed["mean_return"] for seed in seeds]))
+    return result | {"mean_return": mean, "seeds": seeds}

@@ -18,10 +18,13 @@ from .envs.errors import InputError
 from .envs.task import resolve_env
 from .plan import Plan, budget_shortfall, check_machine
 from .processes import module_command
-from .store.files import load_arrays, under
+from .store.autoencoders import check_pretrained_fits
+from .store.files import open_plain, writing_to
+from .store.recovery import ResumePoint, clear_leftovers, resume_point
 from .store.run import CONFIG, Run
 from .store.runs import Runs
 from .store.status import Status
+from .store.tasks import check_stepping
 
 
 @dataclass(frozen=True)
@@ -63,17 +66,24 @@ def resumed_job(run: Run, changes: Choices | None = None) -> Job:
 
     `changes` may hold settings of the sections run, noise and simulator.
     """
-    lock = run.lock()
+    lock = _lock_to_resume(run)
     try:
-        plan, status = _resumed_plan(run, changes or {}), run.status
+        (plan, point), status = _resumption(run, changes or {}), run.status
         if status.state == "damaged":
             # The worker makes the rest of a status from the checkpoint.
             status = Status(state="starting", created=time.time())
+        if point:
+            status.steps = int(point.arrays["step"][0])
+            status.notes += [note for note in point.notes if note not in status.notes]
         if (now := conditions_phrase(plan.config)) != conditions_phrase(run.config):
             status.notes.append(f"From step {status.steps:,} it trained on {now}.")
-        run.stop_path.unlink(missing_ok=True)
         status.state, status.message, status.steps_per_second = "starting", "", None
-        run.write_plan(plan, status)
+        with writing_to(run.path):
+            run.stop_path.unlink(missing_ok=True)
+            clear_leftovers(run)
+            run.write_plan(plan, status)
+            if point:
+                point.restore(run)
     except BaseException:
         lock.close()
         raise
@@ -82,41 +92,42 @@ def resumed_job(run: Run, changes: Choices | None = None) -> Job:
 
 def resumed_plan(run: Run, changes: Choices) -> Plan:
     """What `resumed_job` would train, without changing anything."""
-    with run.lock():
-        return _resumed_plan(run, changes)
+    with _lock_to_resume(run):
+        return _resumption(run, changes)[0]
 
 
-def _resumed_plan(run: Run, changes: Choices) -> Plan:
+def _lock_to_resume(run: Run) -> IO[bytes]:
+    """A run of a newer format is refused before even its lock is made."""
+    _ = run.config
+    return run.lock()
+
+
+def _resumption(run: Run, changes: Choices) -> tuple[Plan, ResumePoint | None]:
     stored, status = run.plan, run.status
     if "run.steps" in changes:
         changes = {"run.episodes": 0} | changes
     changes = resumed_conditions(stored.config, changes)
     plan = Plan.of(validate(stored.config.as_choices() | changes), stored.task)
     config = plan.config
+    check_stepping(stored.task, config.env.id)
     check_machine(plan)
     if reason := budget_shortfall(plan, status.executions):
         raise InputError(reason, "--budget")
     task = resolve_env(config.env)[1]
     spaces = attrgetter("parts", "num_actions", "action_bounds")
-    if spaces(task) != spaces(stored.task):
+    has_other_states = stored.task.num_states not in (0, task.num_states)
+    if spaces(task) != spaces(stored.task) or has_other_states:
         raise InputError(f"the spaces of '{config.env.id}' have changed since this run began.")
-    if not run.checkpoint_path().exists():
-        if status.steps:
+    if not (point := resume_point(run, plan)):
+        # Starting over would wipe the logs.
+        if status.steps or (status.state == "damaged" and len(run.episodes()["seed"])):
             raise InputError(f"{run.checkpoint_path()} is missing. Restore it from a copy.")
-        return plan
-    saved = load_arrays(run.checkpoint_path())
-    if "training/update" not in saved:
-        raise InputError(f"'{run.name}' has weights but no training state. Clone it instead.")
-    shapes = {name: array.shape[1:] for name, array in under("weights", saved).items()}
+        check_pretrained_fits(plan.blueprint)
+        return plan, None
+    saved = point.arrays
     steps, done = int(saved["step"][0]), int(saved["training/update"][0])
-    fits = shapes == plan.blueprint.weight_shapes and steps == done * config.steps_per_update
-    if not fits or saved["seeds"].tolist() != config.run.seed_list:
-        raise InputError(
-            f"the config of '{run.name}' no longer fits its checkpoint. Undo the edit, or train "
-            f"a new run from {run.path / CONFIG}."
-        )
-    widths = {array.shape[-1] for name, array in saved.items() if name.endswith("memory/replay")}
-    if widths - {replay_shape(plan.blueprint)[1]}:
+    widths = {array.shape[-1:] for name, array in saved.items() if name.endswith("memory/replay")}
+    if widths - {replay_shape(plan.blueprint)[1:2]}:
         raise InputError(
             "DQN's stored steps hold their draws of compiled shots, so a run cannot begin or cease "
             f"to have those. Keep to what it had, or train a new run from {run.path / CONFIG}.",
@@ -125,14 +136,17 @@ def _resumed_plan(run: Run, changes: Choices) -> Plan:
     raised = {"circuit.cutoff": int(saved["cutoff"])}
     if config.noise.is_mixed:
         check_machine(Plan.of(validate(config.as_choices() | raised), stored.task))
-    has_episodes = 0 < config.run.episodes <= saved["training/episodes"].min()
+    is_short = saved["training/episodes"] < config.run.episodes
+    has_episodes = config.run.episodes and not (is_short & (saved.get("diverged", -1) < 0)).any()
     is_complete = done >= plan.total_updates or has_episodes
-    if is_complete and (status.state == "finished" or "run.steps" in changes):
+    # A finished run may still be resumed to mend its files.
+    is_sound = status.state == "finished" and not point.notes
+    if is_complete and (is_sound or "run.steps" in changes):
         raise InputError(
             f"'{run.name}' has already trained {steps:,} steps. "
             f"To train on, raise the total, as in --steps {2 * steps}."
         )
-    return plan
+    return plan, point
 
 
 def detach(*jobs: Job) -> None:
@@ -141,7 +155,9 @@ def detach(*jobs: Job) -> None:
     command = module_command("qrltui.worker", str(time.time_ns()))
     for job in jobs:
         command += [str(job.lock.fileno()), job.run.name, str(job.run.path)]
-    with jobs[0].run.log_path.open("ab") as log:
+    with writing_to(jobs[0].run.path):
+        log = open_plain(jobs[0].run.log_path, "ab")
+    with log:
         worker = subprocess.Popen(
             command,
             stdin=subprocess.DEVNULL,
@@ -160,7 +176,8 @@ def request_stop(run: Run) -> None:
     """Ask the worker to save and end. It does so within about a second, unless it is compiling."""
     if not run.is_busy:
         raise InputError(f"'{run.name}' is not training: it is {run.status.state}.")
-    run.stop_path.touch()
+    with writing_to(run.path):
+        open_plain(run.stop_path, "ab").close()
 
 
 def wait_until_idle(run: Run) -> Status:

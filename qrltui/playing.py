@@ -20,11 +20,13 @@ from .agents.normalizer import Normalizer
 from .agents.player import Player
 from .agents.rollout import Trajectory
 from .agents.start import Start
+from .envs.errors import InputError
 from .envs.steppers import make_stepper
 from .placement import place
 from .plan import Plan
 from .store.files import Arrays
 from .store.recordings import Episode
+from .store.tasks import check_stepping
 
 # Episodes that are played side by side for each seed.
 _WAVE = {"host": 8, "physics": 128, "table": 128}
@@ -35,12 +37,15 @@ class Playing:
     def __init__(
         self, plan: Plan, cutoff: int, seeds: list[int], weights: Arrays, normalizer: Arrays
     ) -> None:
+        if normalizer.keys() != set(Normalizer._fields):
+            raise InputError("the checkpoint is damaged: it has no normaliser. Restore it.")
         config, dtype = plan.config, plan.config.run.precision
         engine.allow_dtype(dtype)
         self._plan, self._cutoff, self._seeds = plan, cutoff, seeds
         placement = place(plan, len(seeds), config.run.device != "cpu" and bool(engine.gpus()))
         self._device, plan = placement.device, placement.plan
         self._rows = plan.footprint(cutoff).rows
+        check_stepping(plan.task, config.env.id)
         stepper = make_stepper(config.env, plan.task, dtype)
         model = Model(plan.blueprint, dtype, cutoff, self._device == "gpu")
         self._link = link_of(config) if config.simulator.is_external else None
@@ -108,6 +113,7 @@ class Playing:
                 "mean_length": _plain(lengths[row].mean()),
                 "unfinished": int(episodes - ended[row].sum()),
                 "kept_norm": _plain(kept_norms[row]) if is_photonic else None,
+                "diverged_at": None,
             }
             for row, seed in enumerate(self._seeds)
         ]

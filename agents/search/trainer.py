@@ -21,7 +21,7 @@ from .searches import Arrays, Differentiable, Evolutionary
 
 Numbers = dict[str, list[float]]
 MakeTrainer = Callable[[Blueprint, list[int], Numbers, Start], Trainer]
-_INNER, _RECORD, _START = "training/inner/", "training/search/", "training/start/"
+INNER, _RECORD, _START = "training/inner/", "training/search/", "training/start/"
 
 
 class SearchTrainer:
@@ -39,6 +39,8 @@ class SearchTrainer:
         kind = Evolutionary if settings.search.type == "evolution" else Differentiable
         self._search = kind(blueprint, seeds)
         self._update, self._round = 0, 0
+        self.diverged = np.full(len(seeds), -1)
+        """As `Trainer.diverged`. A seed diverges with any of its candidates."""
         self._inner = self._new_trainer()
 
     @property
@@ -72,6 +74,7 @@ class SearchTrainer:
         else:
             report = self._train_round(min(updates, (self._round + 1) * per_round - self._update))
         self._update += len(report.returns)
+        self._follow_divergence()
         return report, None
 
     def arrays(self) -> Arrays:
@@ -81,16 +84,17 @@ class SearchTrainer:
         inner = map_tree(
             lambda leaf: leaf.reshape(seeds, -1, *leaf.shape[1:]), self._inner.arrays()
         )
+        del inner["diverged"]
         start = {"weights": self._start.weights} | self._start.normalizer._asdict()
         counts = {"update": np.full(seeds, self._update, np.int32), "episodes": self.episodes}
         groups: dict[str, dict[str, Any]] = {
-            "": {"seeds": np.array(self._seeds, np.uint32)},
+            "": {"seeds": np.array(self._seeds, np.uint32), "diverged": self.diverged},
             "weights/": named,
             "normalizer/": normalizer._asdict(),
             "training/": counts,
             _RECORD: self._search.record | {"winners": self._search.winners()},
             _START: start,
-            _INNER: inner,
+            INNER: inner,
         }
         return {at + name: leaf for at, group in groups.items() for name, leaf in group.items()}
 
@@ -104,8 +108,10 @@ class SearchTrainer:
         if self._round:
             self._inner.close()
             self._inner = self._new_trainer()
-        inner = {name: arrays[_INNER + name] for name in self._inner.arrays()}
-        self._inner.restore(map_tree(np.concatenate, inner))
+        self.diverged = arrays["diverged"]
+        inner = {name: arrays[INNER + name] for name in self._inner.arrays().keys() - {"diverged"}}
+        # A candidate that has diverged does so again at once, and is held as before.
+        self._inner.restore(map_tree(np.concatenate, inner) | {"diverged": self._inner.diverged})
 
     def close(self) -> None:
         self._inner.close()
@@ -113,6 +119,15 @@ class SearchTrainer:
     @property
     def _is_settled(self) -> bool:
         return self._round == self.blueprint.settings.search_rounds
+
+    def _follow_divergence(self) -> None:
+        inner = self._inner.diverged.reshape(len(self._seeds), -1)
+        first = np.where(inner < 0, inner.max(), inner).min(axis=1)
+        first = self._round * self.blueprint.settings.search_updates + (
+            first // self._candidates if self._is_settled else first
+        )
+        is_new = (inner >= 0).any(axis=1) & (self.diverged < 0)
+        self.diverged = np.where(is_new, first, self.diverged)
 
     def _next_round(self) -> None:
         self._round += 1
@@ -154,7 +169,8 @@ class SearchTrainer:
         report, count = self._inner.advance(updates)[0], self._candidates
         made, steps, _, envs = report.returns.shape
         returns, lengths = (own.reshape(made, steps, -1, count, envs) for own in report[1:3])
-        ended = lengths > 0
+        is_sound = (self._inner.diverged < 0).reshape(-1, count, 1)
+        ended = (lengths > 0) & is_sound
         totals = np.where(ended, returns, 0).sum(axis=(1, 4), dtype=float), ended.sum(axis=(1, 4))
         named = self.blueprint.name_weights(self._inner.agent.weights)
         self._search.follow(*totals, named, self._round)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -12,7 +12,9 @@ from ..text import counted
 from .curves import Curves, list_seeds
 from .measures import (
     Scale,
+    SeedCurve,
     aulc,
+    continued,
     episodes_to,
     final_return,
     first_index_at,
@@ -120,6 +122,7 @@ class Comparison:
 
 def compare(runs: Sequence[Curves], recipe: Recipe | None = None) -> Comparison:
     recipe = recipe or Recipe()
+    runs, left_out = _comparable(runs, recipe.window)
     runs = [_counted_seeds(curves, recipe) for curves in runs]
     scale, scale_notes = _scale(runs, recipe)
     level = scale.level(recipe.threshold)
@@ -128,7 +131,7 @@ def compare(runs: Sequence[Curves], recipe: Recipe | None = None) -> Comparison:
     index = min(reached, default=None)
     points = min(map(len, means)) if index is None else index
     scores = [_score(curves, recipe, scale, points) for curves in runs]
-    notes = [*scale_notes, *_cautions(runs, recipe, index)]
+    notes = [*left_out, *scale_notes, *_cautions(runs, recipe, index)]
     return Comparison(recipe, scale, index, points, scores, notes)
 
 
@@ -140,15 +143,36 @@ def duel(first: Score, second: Score) -> Duel:
     return Duel(first, second, by("final_return"), by("aulc") if first.aulc else None)
 
 
+def _comparable(runs: Sequence[Curves], window: int) -> tuple[list[Curves], list[str]]:
+    """A run that failed or is damaged does not keep the others from being compared."""
+    kept, notes = [], []
+    for curves in runs:
+        if curves.problem and _most_episodes(curves) < window:
+            notes.append(f"Left out {curves.name}: {curves.problem}")
+        else:
+            kept.append(curves)
+    if notes and not kept:
+        raise InputError(f"no run is left to compare. {' '.join(notes)}")
+    return kept, notes
+
+
+def _episodes(seed: SeedCurve) -> int:
+    return len(seed.returns) if seed.played is None else seed.played
+
+
+def _most_episodes(curves: Curves) -> int:
+    return max(map(_episodes, curves.seeds), default=0)
+
+
 def _counted_seeds(curves: Curves, recipe: Recipe) -> Curves:
-    window, everyone = recipe.window, len(curves.seeds)
-    most = max((len(seed.returns) for seed in curves.seeds), default=0)
+    window, everyone, most = recipe.window, len(curves.seeds), _most_episodes(curves)
     if most < window:
         remedy = f"Use a window of {most} or less" if most else "Compare it once it has some"
         raise InputError(
             f"the longest seed of '{curves.name}' has {counted(most, 'episode')}, "
             f"fewer than the window of {window}. {remedy}."
         )
+    curves = replace(curves, seeds=tuple(continued(seed, most, window) for seed in curves.seeds))
     if short := [seed for seed in curves.seeds if len(seed.returns) < window]:
         curves = curves.keeping(
             [seed for seed in curves.seeds if len(seed.returns) >= window],
@@ -196,7 +220,7 @@ def _score(curves: Curves, recipe: Recipe, scale: Scale, points: int) -> Score:
     seeds = [
         SeedScore(
             seed.seed,
-            len(seed.returns),
+            _episodes(seed),
             float(aulc(mean, scale)) if points else None,
             final_return(seed, window),
             episodes_to(seed, level, window),

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from ..envs.task import CARTPOLES, MAZES
 from ..store.files import typed_path
 from ..store.run import Run
 from ..store.runs import Runs
+from ..text import counted
 from .measures import SeedCurve
 from .spreadsheet import parse_sheet, read_text
 
@@ -42,6 +43,8 @@ class Curves:
     """The mark on a run's results; see `Status.warning`."""
     notes: tuple[str, ...] = ()
     """What bears on this run's results, such as seeds that were left out."""
+    problem: str = ""
+    """Why a run may have too few episodes to compare. It is then left out, and the rest go on."""
 
     def keeping(self, seeds: Sequence[SeedCurve], note: str) -> "Curves":
         return replace(self, seeds=tuple(seeds), notes=(*self.notes, note))
@@ -58,10 +61,43 @@ def run_curves(run: Run) -> Curves:
     for number in sorted(rows_of):
         own = rows_of[number][: plan.config.run.episodes or None]
         seeds.append(SeedCurve(number, log["return"][own], log["step"][own]))
-    env = plan.config.env.id
-    notes = () if status.state == "finished" else (f"It is {status.state}, not finished.",)
-    best = plan.task.best_return
-    return Curves(run.name, tuple(seeds), env, _FLOORS.get(env), best, status.warning, notes)
+    if status.diverged and len(log["return"]):
+        lowest = float(log["return"].min())
+        seeds = _counting_diverged(seeds, status.diverged, lowest, plan.config.run.episodes)
+    notes = [] if status.state == "finished" else [f"It is {status.state}, not finished."]
+    problem = status.message if status.state in ("failed", "damaged") else ""
+    lacking = sum(seed.episodes for seed in status.seeds) - len(log["seed"])
+    if lacking > 0 and not status.is_active:
+        problem = f"Its episodes.csv lacks {counted(lacking, 'episode')} that it played."
+        notes.append(problem)
+    env, best = plan.config.env.id, plan.task.best_return
+    return Curves(
+        run.name, tuple(seeds), env, _FLOORS.get(env), best, status.warning, tuple(notes), problem
+    )
+
+
+def readable_curves(run: Run) -> Curves:
+    """A run that cannot be read has no seeds, and the cause as its `problem`."""
+    try:
+        return run_curves(run)
+    except InputError as error:
+        return Curves(run.name, (), problem=str(error))
+
+
+def _counting_diverged(
+    seeds: list[SeedCurve], diverged: Container[int], lowest: float, goal: int
+) -> list[SeedCurve]:
+    """Each diverged seed scores `lowest` until the others end, unless it had met its `goal`."""
+    end = max(seed.steps.max(initial=0) for seed in seeds if seed.steps is not None)
+
+    def counting(seed: SeedCurve) -> SeedCurve:
+        if seed.seed not in diverged or 0 < goal == len(seed.returns):
+            return seed
+        assert seed.steps is not None
+        steps = np.append(seed.steps, max(end, seed.steps.max(initial=0) + 1))
+        return SeedCurve(seed.seed, np.append(seed.returns, lowest), steps, len(seed.returns))
+
+    return list(map(counting, seeds))
 
 
 def csv_curves(path: Path) -> Curves:
@@ -102,6 +138,8 @@ def _rows_by_seed(seed_of_row: np.ndarray) -> dict[int, np.ndarray]:
 def load_curves(references: Sequence[str], runs: Runs) -> list[Curves]:
     """Each reference is a run, a group of runs or a CSV file; REFERENCE:0,1,4-7 picks seeds."""
     loaded = [(typed, curves) for typed in references for curves in _load(typed, runs)]
+    if loaded and not any(curves.seeds for _, curves in loaded) and loaded[0][1].problem:
+        raise InputError(loaded[0][1].problem)
     uses = Counter(curves.name for _, curves in loaded)
     return [one if uses[one.name] == 1 else replace(one, name=typed) for typed, one in loaded]
 
@@ -111,7 +149,7 @@ def _load(reference: str, runs: Runs) -> list[Curves]:
     if os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises if the name is too long.)
         return [csv_curves(path)]
     try:
-        return [run_curves(run) for run in runs.find_all(reference)]
+        return list(map(readable_curves, runs.find_all(reference)))
     except InputError:
         if picked := _PICKED_SEEDS.fullmatch(reference):
             return [_pick(curves, picked[2]) for curves in _load(picked[1], runs)]
@@ -121,6 +159,8 @@ def _load(reference: str, runs: Runs) -> list[Curves]:
 
 
 def _pick(curves: Curves, picks: str) -> Curves:
+    if curves.problem and not curves.seeds:
+        return curves
     present = [seed.seed for seed in curves.seeds]
     spans = [[int(end) for end in pick.split("-")] for pick in picks.split(",")]
     if missing := [end for span in spans for end in span if end not in present]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,8 @@ class SeedCurve:
     returns: np.ndarray
     steps: np.ndarray | None = None
     """The seed's environment steps at the end of each episode, if they are known."""
+    played: int | None = None
+    """The episodes of a seed that diverged. Later entries hold what it counts as from there."""
 
 
 @dataclass(frozen=True)
@@ -62,12 +64,23 @@ def aulc(curves: np.ndarray, scale: Scale) -> np.ndarray:
 
 def final_return(seed: SeedCurve, window: int) -> float:
     """The mean of the last `window` episodes, or of all if there are fewer."""
-    return float(seed.returns[-window:].mean())
+    return float(seed.returns[-window if seed.played is None else -1 :].mean())
+
+
+def continued(seed: SeedCurve, episodes: int, window: int) -> SeedCurve:
+    """A diverged seed's last entry, repeated for a whole window and up to `episodes` in all."""
+    if seed.played is None:
+        return seed
+    assert seed.steps is not None
+    more = max(episodes - len(seed.returns) + 1, window)
+    steps = np.linspace(np.r_[0, seed.steps][-2], seed.steps[-1], more + 1)[1:]
+    returns = np.r_[seed.returns[:-1], np.full(more, seed.returns[-1])]
+    return replace(seed, returns=returns, steps=np.r_[seed.steps[:-1], steps])
 
 
 def episodes_to(seed: SeedCurve, level: float, window: int) -> float:
     """Episodes played when the moving mean first reached `level`; infinity if it never did."""
-    index = first_index_at(moving_mean(seed.returns, window), level)
+    index = first_index_at(moving_mean(seed.returns[: seed.played], window), level)
     return math.inf if index is None else index + window
 
 

@@ -59,6 +59,9 @@ def evaluate(
     table = plain_table(*headers, numeric=tuple(headers))
     for seed in result["seeds"]:
         returns = (format_return(seed[f"{name}_return"]) for name in headers[1:5])
+        if seed["diverged_at"] is not None:
+            table.add_row(str(seed["seed"]), *returns, "diverged")
+            continue
         norm = [f"{seed['kept_norm']:.4f}"] if is_photonic else []
         table.add_row(str(seed["seed"]), *returns, f"{seed['mean_length']:.1f}", *norm)
     print_table(table)

@@ -7,6 +7,7 @@ import typer
 from ..config import SETTINGS, format_value, learner_of
 from ..drawing.presets import listed_presets
 from ..store.runs import Runs
+from ..store.status import UNREADABLE
 from ..text import format_return
 from .common import Json, RunsDir, plain_table, print_json, print_table, say
 from .show import status_summary
@@ -43,8 +44,13 @@ def list_runs(learner: OnlyLearner = None, runs_dir: RunsDir = None, json: Json 
     for row in rows:
         score = format_return(row["mean_return"]) + _MARK * row["fixed_cutoff"]
         about = (row[key] for key in ("name", "state", "env", "learner", "backend"))
-        table.add_row(*about, str(len(row["seeds"])), f"{row['steps']:,}", score)
+        lost = sum(seed["diverged_at"] is not None for seed in row["seeds"])
+        seeds = f"{len(row['seeds'])}" + f" ({lost} diverged)" * bool(lost)
+        table.add_row(*about, seeds, f"{row['steps']:,}", score)
     print_table(table)
+    for row in rows:
+        if row["state"] in UNREADABLE:
+            say(f"{row['name']}: {row['message']}", "red")
     if any(row["fixed_cutoff"] for row in rows):
         say(f"{_MARK} trained at a fixed cutoff; `qrltui show` gives the kept norm.")
 

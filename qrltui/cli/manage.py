@@ -61,15 +61,23 @@ def overlay(
     from ..store.runs import Runs
 
     runs = {run.name: run for name in names for run in Runs(runs_dir).find_all(name)}
-    configs = {name: run.config for name, run in runs.items()}
-    remarks = remarks_of(runs.values())
+    configs, returns, problems = {}, {}, []
+    for name, run in runs.items():
+        try:
+            config, curves = run.config, Curves.of_returns(run)
+            if not as_json:
+                curves.refresh()
+        except InputError as error:
+            problems.append(f"Left out {name}: {error}")
+        else:
+            configs[name], returns[name] = config, curves
+    if not configs:
+        raise InputError(" ".join(problems))
+    remarks = remarks_of(runs[name] for name in configs) + problems
     if as_json:
         differing = differing_settings(configs)
-        print_json({"runs": list(runs), "differences": differing, "remarks": remarks})
+        print_json({"runs": list(configs), "differences": differing, "remarks": remarks})
         return
-    returns = {name: Curves.of_returns(run) for name, run in runs.items()}
-    for curves in returns.values():
-        curves.refresh()
     look = terminal_look(ascii)
     print_drawing(learning_curve(returns, min(out.width, 120), 18, look, Framing(by, window)), look)
     print_drawing(differences(configs, out.width), look)

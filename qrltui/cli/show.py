@@ -32,15 +32,19 @@ def show(
     status = found.status
     if status.state == "damaged":
         raise InputError(f"'{found.name}' is damaged: {status.message}")
+    if status.state == "newer":
+        raise InputError(f"'{found.name}' cannot be opened: {status.message}")
     if json:
         print_json(run_summary(found))
         return
     print_table(plan_table(found.plan, _status_table(found, status), status.cutoff))
     say("")
     print_table(_seed_table(status))
-    print_pictures(found, view, seed, ascii)
-    for note in filter(None, [*status.notes, status.warning]):
-        say(note, "yellow")
+    try:
+        print_pictures(found, view, seed, ascii)
+    finally:
+        for note in filter(None, [*status.notes, status.warning]):
+            say(note, "yellow")
 
 
 def status_summary(run: Run) -> dict[str, Any]:
@@ -117,10 +121,13 @@ def _status_table(run: Run, status: Status) -> Table:
 
 def _seed_table(status: Status) -> Table:
     headers = ["seed", "episodes", "return"] + ["kept norm"] * (status.kept_norm is not None)
+    headers += ["diverged at"] * bool(status.diverged)
     table = plain_table(*headers, numeric=tuple(headers))
     for seed in status.seeds[:_MOST_SEED_ROWS]:
-        norm = [] if seed.kept_norm is None else [f"{seed.kept_norm:.4f}"]
-        table.add_row(str(seed.seed), f"{seed.episodes:,}", format_return(seed.mean_return), *norm)
+        cells = [str(seed.seed), f"{seed.episodes:,}", format_return(seed.mean_return)]
+        if status.kept_norm is not None:
+            cells.append("-" if seed.kept_norm is None else f"{seed.kept_norm:.4f}")
+        table.add_row(*cells, *([] if seed.diverged_at is None else [f"{seed.diverged_at:,}"]))
     if len(status.seeds) > _MOST_SEED_ROWS:
         table.caption = f"--json gives all {len(status.seeds):,} seeds"
     return table

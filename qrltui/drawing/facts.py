@@ -22,6 +22,8 @@ def run_facts(plan: Plan, status: Status, width: int) -> Text:
     for seed in status.seeds[:_MOST_SEEDS]:
         line = Text.assemble((f"  {seed.seed:<12}", "dim"), f"{format_return(seed.mean_return):>7}")
         line.append(f"  after {counted(seed.episodes, 'episode')}", "dim")
+        if seed.diverged_at is not None:
+            line.append(f", diverged at step {seed.diverged_at:,}", "yellow")
         blocks.append(line.append(f", kept norm {seed.kept_norm:.4f}" if seed.kept_norm else ""))
     if len(status.seeds) > _MOST_SEEDS:
         blocks.append(Text(f"  and {len(status.seeds) - _MOST_SEEDS:,} more", "dim"))

@@ -24,6 +24,7 @@ STATES = {
     "interrupted": ("!", "yellow", "Its worker was killed; it can be resumed."),
     "failed": ("✗", "red", "An error ended it; the log has the details."),
     "damaged": ("✗", "red", "Its files cannot be read."),
+    "newer": ("?", "blue", "A newer qrltui stored it; upgrade to open it."),
 }
 
 

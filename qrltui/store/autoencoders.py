@@ -5,16 +5,24 @@ import os
 from pathlib import Path
 
 import numpy as np
+from pydantic import BaseModel, JsonValue, ValidationError
 
 from ..agents.blueprint import Blueprint, group_of
 from ..agents.normalizer import Normalizer
 from ..config import FORMAT, Choices, flatten, format_value
 from ..envs.errors import InputError
+from .archives import TEXT, WHOLE, check_arrays
 from .files import Arrays, load_arrays, prefixed, save_arrays, typed_path
+from .formats import DamagedError, NewerFormatError
 
 KEY = "autoencoder.pretrained"
 # These say how a run uses an autoencoder. All its other settings make it what it is.
 _OF_THE_RUN = ("c_ae", "mode", "pretrained", "beta", "weight", "encoding")
+
+
+class _About(BaseModel):
+    shape: dict[str, JsonValue]
+    observation: str
 
 
 def is_shape_setting(key: str) -> bool:
@@ -47,11 +55,16 @@ def save_autoencoder(
 
 def load_autoencoder(path: str) -> Arrays:
     try:
-        arrays = load_arrays(Path(path).resolve())
+        # The user may name it through a link.
+        arrays = load_arrays(Path(os.path.realpath(path)))
+    except NewerFormatError as error:
+        raise InputError(str(error), KEY) from None
     except InputError as error:
         raise InputError(f"{error} `qrltui pretrain` makes such a file.", KEY) from None
     if "autoencoder" not in arrays:
         raise InputError(f"{path} is not a file from `qrltui pretrain`.", KEY)
+    check_arrays(Path(path), arrays, {"autoencoder": ()}, TEXT)
+    check_arrays(Path(path), arrays, {"seeds": (None,)}, WHOLE)
     return arrays
 
 
@@ -62,7 +75,8 @@ def with_shape_of_pretrained(choices: Choices) -> Choices:
         return choices
     path = str(typed_path(path).absolute())
     # The file may be someone else's, and must not name a module to import.
-    shape = {key: value for key, value in _about(path)["shape"].items() if is_shape_setting(key)}
+    about = _about(path, load_autoencoder(path))
+    shape = {key: value for key, value in about.shape.items() if is_shape_setting(key)}
     return shape | choices | {KEY: path}
 
 
@@ -70,20 +84,31 @@ def check_pretrained_fits(blueprint: Blueprint) -> None:
     path = blueprint.settings.autoencoder.pretrained
     if not path:
         return
-    about, shape = _about(path), _shape_of(blueprint)
-    if about["observation"] != _observation_of(blueprint):
+    arrays = load_autoencoder(path)
+    about, shape = _about(path, arrays), _shape_of(blueprint)
+    if about.observation != _observation_of(blueprint):
         raise InputError(
-            f"{path} reads {about['observation']}, but '{blueprint.settings.env.id}' gives "
+            f"{path} reads {about.observation}, but '{blueprint.settings.env.id}' gives "
             f"{_observation_of(blueprint)}. Pretrain on this environment.",
             KEY,
         )
-    for key, value in about["shape"].items():
+    for key, value in about.shape.items():
         if shape.get(key) != value:
             raise InputError(f"{path} was made with {format_value(value)}. Leave this unset.", key)
+    seeds = max(len(arrays["seeds"]), 1)
+    each = {f"weights/{name}": blueprint.weight_shapes[name] for name in own_weights(blueprint)}
+    each |= {
+        f"normalizer/{name}": (blueprint.task.observation_size,) for name in Normalizer._fields
+    }
+    shapes = {name: (seeds, *own) for name, own in each.items()}
+    check_arrays(Path(path), arrays, shapes | {"seeds": (seeds,)})
 
 
-def _about(path: str) -> dict:
-    return json.loads(str(load_autoencoder(path)["autoencoder"]))
+def _about(path: str, arrays: Arrays) -> _About:
+    try:
+        return _About.model_validate_json(str(arrays["autoencoder"]))
+    except ValidationError:
+        raise DamagedError(Path(path), "it does not describe an autoencoder") from None
 
 
 def _shape_of(blueprint: Blueprint) -> Choices:

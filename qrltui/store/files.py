@@ -48,6 +48,8 @@ def read_plain(path: Path, most_bytes: int) -> bytes:
     try:
         with open_plain(path, "rb", most_bytes) as file:
             return file.read()
+    except FileNotFoundError:
+        raise DamagedError(path, "it is missing") from None
     except OSError as error:
         raise DamagedError(path, str(error.strerror)) from None
 
@@ -93,6 +95,12 @@ def keep_as(path: Path, other: Path) -> None:
             os.link(path, partial)
         except OSError:  # Not every file system has hard links.
             shutil.copyfile(path, partial)
+
+
+def set_aside(path: Path) -> None:
+    """Keep what is left of a damaged file, before it is replaced."""
+    if path.exists():
+        keep_as(path, path.with_name(f"{path.name}.damaged"))
 
 
 def replace_text(path: Path, text: str, durable: bool = False) -> None:

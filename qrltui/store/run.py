@@ -1,5 +1,7 @@
 """One run folder."""
 
+import os
+import re
 import time
 import zlib
 from dataclasses import dataclass
@@ -10,14 +12,30 @@ from pydantic import ValidationError
 
 from ..config import Config, read_toml, validate
 from ..envs.errors import InputError
-from ..envs.task import Task
 from ..plan import Plan
-from .files import Arrays, is_locked, replace_text, try_lock
+from .files import (
+    Arrays,
+    check_plain,
+    is_locked,
+    open_plain,
+    read_plain,
+    replace_text,
+    try_lock,
+    writing_to,
+)
+from .formats import DamagedError, NewerFormatError, check_format
 from .logs import EPISODE_COLUMNS, LogReader, metric_columns
 from .status import Status
+from .tasks import read_task
 
 CONFIG, STATUS, TASK = "config.toml", "status.json", "task.json"
+SUBFOLDERS = ("checkpoints", "recordings", "winners", "tensorboard")
 Checkpoint = Literal["latest", "best"]
+MOST_CONFIG_BYTES, MOST_STATUS_BYTES = 4_000_000, 32_000_000
+# Found without parsing the rest, which a list has no time for and a newer format may change.
+_FORMAT_LINE = re.compile(rb"^(?:\xef\xbb\xbf)?format *= *(\d{1,9})\b|^\[", re.MULTILINE)
+# Every stored config has this near its end. Without it, the file has been cut short.
+_LATE_SETTING = "run.memory_gb"
 
 
 @dataclass(frozen=True)
@@ -29,8 +47,12 @@ class Run:
 
     @property
     def config(self) -> Config:
+        self._config_bytes()
         try:
-            return validate(read_toml(self.path / CONFIG))
+            choices = read_toml(self.path / CONFIG)
+            if _LATE_SETTING not in choices:
+                raise InputError(f"{self.path / CONFIG} lacks {_LATE_SETTING}. Restore it.")
+            return validate(choices)
         except InputError as error:
             raise InputError(f"the config of '{self.name}' is damaged: {error}") from None
 
@@ -38,37 +60,58 @@ class Run:
     def plan(self) -> Plan:
         """Built from the stored task, so it needs neither the environment nor its module."""
         config = self.config
+        task = read_task(self.path / TASK)
         try:
-            return Plan.of(config, Task.model_validate_json((self.path / TASK).read_bytes()))
-        except (OSError, ValidationError):
-            raise InputError(f"{self.path / TASK} is missing or damaged. Restore it.") from None
+            return Plan.of(config, task)
+        except (LookupError, ValueError):
+            raise DamagedError(self.path / TASK, f"it does not fit {CONFIG}") from None
 
     @property
     def status(self) -> Status:
-        """Never raises: a folder that cannot be read is "damaged", with the cause as message."""
+        """Never raises: a run that cannot be read is "damaged" or "newer", with the cause."""
         try:
-            status = self.stored_status()
+            checksum, status = zlib.crc32(self._config_bytes()), self.stored_status()
             if status.is_active and not self.is_busy:
                 # The worker may have ended properly between the two looks.
                 status = self.stored_status()
                 if status.is_active:
                     status.state, status.seconds_left = "interrupted", None
                     status.message = "The worker ended without notice."
-            if zlib.crc32((self.path / CONFIG).read_bytes()) != status.config_checksum:
+            if checksum != status.config_checksum:
                 _ = self.config
+        except NewerFormatError as error:
+            return Status(state="newer", message=str(error))
         except (OSError, InputError) as error:
             return Status(state="damaged", message=str(error))
         return status
 
     def stored_status(self) -> Status:
         try:
-            return Status.model_validate_json((self.path / STATUS).read_bytes())
-        except (OSError, ValidationError):
-            raise InputError(f"{self.path / STATUS} is missing or damaged.") from None
+            return Status.model_validate_json(read_plain(self.path / STATUS, MOST_STATUS_BYTES))
+        except ValidationError:
+            raise InputError(f"{self.path / STATUS} is damaged. `resume` rebuilds it.") from None
+
+    def _config_bytes(self) -> bytes:
+        text = read_plain(self.path / CONFIG, MOST_CONFIG_BYTES)
+        if (line := _FORMAT_LINE.search(text)) and line[1]:
+            check_format(self.path / CONFIG, int(line[1]))
+        return text
 
     def write_status(self, status: Status) -> None:
         status.updated = time.time()
         replace_text(self.path / STATUS, status.model_dump_json())
+
+    def write_last_status(self, status: Status) -> None:
+        """On a full disk it is written over the old one, within the room that this already has."""
+        try:
+            self.write_status(status)
+        except OSError:
+            with open_plain(self.path / STATUS, "r+b") as file:
+                facts = os.fstat(file.fileno())
+                text = status.model_dump_json(exclude_defaults=True).encode().ljust(facts.st_size)
+                if len(text) > max(facts.st_size, 512 * facts.st_blocks):
+                    raise
+                file.write(text)
 
     def write_plan(self, plan: Plan, status: Status) -> None:
         """Store `plan`, and `status` with the facts that follow from it."""
@@ -101,15 +144,25 @@ class Run:
 
     def recordings(self) -> dict[int, Path]:
         """The files of episodes recorded along the way, by training step, in order."""
-        paths = (self.path / "recordings").glob("[0-9]*.npz")
-        return dict(sorted((int(path.stem), path) for path in paths if path.stem.isdigit()))
+        paths = self.subfolder("recordings").glob("[0-9]*.npz")
+        return dict(sorted((int(path.stem), path) for path in paths if path.stem.isdecimal()))
 
     def recording_path(self, step: int | None = None) -> Path:
         """Without a step, the file of the most recent episodes."""
-        return self.path / "recordings" / f"{'now' if step is None else step}.npz"
+        return self.subfolder("recordings") / f"{'now' if step is None else step}.npz"
 
-    def checkpoint_path(self, which: Checkpoint = "latest") -> Path:
-        return self.path / "checkpoints" / f"{which}.npz"
+    def checkpoint_path(self, which: str = "latest") -> Path:
+        return self.subfolder("checkpoints") / f"{which}.npz"
+
+    def has_checkpoint(self, which: str = "latest") -> bool:
+        return os.path.lexists(self.checkpoint_path(which))
+
+    def subfolder(self, name: str) -> Path:
+        """One of SUBFOLDERS. It may be missing, as copies often drop empty folders."""
+        path = self.path / name
+        if os.path.lexists(path) and (path.is_symlink() or not path.is_dir()):
+            raise DamagedError(path, "it is a link or not a folder")
+        return path
 
     @property
     def episodes_path(self) -> Path:
@@ -125,7 +178,7 @@ class Run:
 
     @property
     def tensorboard_path(self) -> Path:
-        return self.path / "tensorboard"
+        return self.subfolder("tensorboard")
 
     @property
     def search_path(self) -> Path:
@@ -133,7 +186,9 @@ class Run:
 
     def winner_path(self, seed: int) -> Path:
         """The config that trains the circuit which this seed's search has found."""
-        return self.path / "winners" / f"{seed}.toml"
+        path = self.subfolder("winners") / f"{seed}.toml"
+        check_plain(path, MOST_CONFIG_BYTES)
+        return path
 
     @property
     def log_path(self) -> Path:
@@ -145,11 +200,24 @@ class Run:
         return self.path / "stop"
 
     @property
+    def lock_path(self) -> Path:
+        return self.path / "lock"
+
+    @property
     def is_busy(self) -> bool:
-        return is_locked(self.path / "lock")
+        return is_locked(self.lock_path)
 
     def lock(self) -> IO[bytes]:
         """The right to change this run, held until the returned file is closed."""
-        if held := try_lock(self.path / "lock"):
-            return held
-        raise InputError(f"'{self.name}' is still training. Stop it first.")
+        with writing_to(self.path):
+            try:
+                check_plain(self.lock_path)
+            except DamagedError:
+                # No worker can hold it, and it must not keep the run from being deleted.
+                self.lock_path.unlink()
+            if not (held := try_lock(self.lock_path)):
+                raise InputError(f"'{self.name}' is still training. Stop it first.")
+        if not os.access(self.path, os.W_OK):
+            held.close()
+            raise InputError(f"cannot write to {self.path}: the folder is read-only.")
+        return held

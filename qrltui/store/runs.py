@@ -12,13 +12,15 @@ from uuid import uuid4
 from ..envs.errors import InputError, did_you_mean
 from ..plan import Plan
 from ..text import counted
-from .files import typed_path
-from .run import CONFIG, STATUS, Run
+from .files import typed_path, writing_to
+from .run import CONFIG, STATUS, TASK, Run
 from .status import SeedStatus, Status
 
 # Holds the queue, and folders that are being made or deleted.
 PRIVATE = ".qrltui"
 _DEEPEST = 4
+# A draft that has not changed for so many seconds was left by a command that was killed.
+_ABANDONED = 3600
 
 
 class Runs:
@@ -82,13 +84,15 @@ class Runs:
     def creating(self, name: str, plan: Plan) -> Iterator[Run]:
         """A draft folder, which becomes the run `name` if the block succeeds, else vanishes."""
         self.check_new_name(name)
-        draft = Run(self._scratch_path(), name)
+        draft = Run(self._scratch_path("draft"), name)
+        self._clear_leftovers()
         try:
-            for folder in ("checkpoints", "recordings"):
-                (draft.path / folder).mkdir(parents=True)
-            seeds = [SeedStatus(seed=seed) for seed in plan.config.run.seed_list]
-            draft.write_plan(plan, Status(state="starting", seeds=seeds, created=time.time()))
-            yield draft
+            with writing_to(self.folder):
+                for folder in ("checkpoints", "recordings"):
+                    (draft.path / folder).mkdir(parents=True)
+                seeds = [SeedStatus(seed=seed) for seed in plan.config.run.seed_list]
+                draft.write_plan(plan, Status(state="starting", seeds=seeds, created=time.time()))
+                yield draft
             self._move(draft.path, name)
         finally:
             shutil.rmtree(draft.path, ignore_errors=True)
@@ -100,12 +104,12 @@ class Runs:
         return self.find(name)
 
     def delete(self, run: Run) -> None:
-        """Refuses a run that is training."""
-        with run.lock():
+        """Refuses a run that is training. Links are removed, and never followed."""
+        with run.lock(), writing_to(run.path):
             if run.path.is_symlink():
                 run.path.unlink()
             else:
-                shutil.rmtree(run.path)
+                shutil.rmtree(self._out_of_sight(run.path))
         self._prune(run.path.parent)
 
     def private_folder(self) -> Path:
@@ -125,13 +129,27 @@ class Runs:
         is_ours = self.folder in path.parents
         return path.relative_to(self.folder).as_posix() if is_ours else path.name
 
-    def _scratch_path(self) -> Path:
-        return self.private_folder() / f"draft-{uuid4().hex}"
+    def _scratch_path(self, kind: str) -> Path:
+        return self.private_folder() / f"{kind}-{uuid4().hex}"
+
+    def _out_of_sight(self, path: Path) -> Path:
+        """Where it can be done, so that a deletion that is killed leaves no half of a run."""
+        if self.folder in path.parents:
+            with suppress(OSError, InputError):
+                return path.rename(self._scratch_path("deleted"))
+        return path
+
+    def _clear_leftovers(self) -> None:
+        for kind in ("draft", "deleted"):
+            for path in self.private_folder().glob(f"{kind}-*"):
+                with suppress(OSError):
+                    if path.lstat().st_mtime < time.time() - _ABANDONED:
+                        shutil.rmtree(path)
 
     def _move(self, source: Path, name: str) -> None:
         self.check_new_name(name)
-        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         try:
+            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
             # Fails rather than replace a run that appeared since the check.
             source.rename(self.folder / name)
         except OSError as error:
@@ -146,17 +164,25 @@ class Runs:
 
     def _walk(self, folder: Path, prefix: str) -> Iterator[Run]:
         try:
-            names = sorted(entry.name for entry in os.scandir(folder) if entry.is_dir())
+            names = sorted(entry.name for entry in os.scandir(folder) if _is_folder(entry))
         except OSError:
             return
         for name in names:
             if _is_run(folder / name):
                 yield Run(folder / name, prefix + name)
+            # Whoever made a group chose where its links lead, so only the user's own are followed.
+            elif prefix and (folder / name).is_symlink():
+                continue
             elif name != PRIVATE and prefix.count("/") + 1 < _DEEPEST:
                 yield from self._walk(folder / name, f"{prefix}{name}/")
 
 
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    """Unlike `entry.is_dir`, this does not raise for a link that leads in a circle."""
+    return os.path.isdir(entry)  # noqa: PTH112
+
+
 def _is_run(path: Path) -> bool:
     """Two of a run's files must be there: other programs' folders have a config.toml too."""
-    marks = (os.path.exists(path / name) for name in (STATUS, CONFIG, "task.json", "episodes.csv"))  # noqa: PTH110
+    marks = (os.path.lexists(path / name) for name in (STATUS, CONFIG, TASK, "episodes.csv"))
     return any(marks) and any(marks)

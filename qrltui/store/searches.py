@@ -1,6 +1,7 @@
 """Where a run's architecture search stands, and its winners as configs of their own."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,9 @@ from ..agents.search.searches import objectives
 from ..agents.search.structure import Structure
 from ..config import Choices, choices_toml
 from ..plan import Plan
+from .archives import WHOLE, check_arrays
 from .files import Arrays, load_arrays, replace_text, save_arrays
+from .formats import DamagedError
 from .run import Run
 
 
@@ -28,8 +31,9 @@ class Search:
 
     @classmethod
     def load(cls, run: Run) -> "Search":
-        record = load_arrays(run.search_path)
-        return cls(run.plan, int(record.pop("step")), record.pop("seeds").tolist(), record)
+        plan, record = run.plan, load_arrays(run.search_path)
+        _check_record(run.search_path, record, plan)
+        return cls(plan, int(record.pop("step")), record.pop("seeds").tolist(), record)
 
     def save(self, run: Run, before: "Search | None") -> None:
         """Winners that are the same as `before` are not written again."""
@@ -96,3 +100,22 @@ class Search:
 
         seeds = [of_seed(row, seed) for row, seed in enumerate(self.seeds)]
         return {"type": self.structure.kind, "has_ended": self.has_ended, "seeds": seeds}
+
+
+def _check_record(path: Path, record: Arrays, plan: Plan) -> None:
+    if not (structure := plan.blueprint.structure):
+        raise DamagedError(path, "the run has no search")
+    seeds, chosen, slots = plan.config.run.seeds, plan.config.search, structure.slots
+    check_arrays(path, record, {"step": (), "seeds": (seeds,), "winners": (seeds, slots)}, WHOLE)
+    layouts = [record["winners"]]
+    if structure.kind == "evolution":
+        each = seeds, chosen.generations, chosen.population
+        check_arrays(path, record, {"layouts": (*each, slots)}, WHOLE)
+        layouts.append(record["layouts"])
+        numbers = dict.fromkeys(("returns", "episodes"), each)
+    else:
+        numbers = {"preferences": (seeds, slots, structure.options)}
+    check_arrays(path, record, numbers)
+    is_finite = all(np.isfinite(record[name]).all() for name in numbers)
+    if not (is_finite and all(np.isin(own, np.arange(structure.options)).all() for own in layouts)):
+        raise DamagedError(path, "its values are out of range")

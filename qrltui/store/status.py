@@ -1,10 +1,11 @@
 """status.json: all that a list of runs shows, so that listing reads nothing else."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from ..agents.settings import TRUE_NORM
+from ..agents.settings import MOST_CUTOFF, TRUE_NORM
+from ..text import format_return
 
 State = Literal[
     "queued",
@@ -16,20 +17,28 @@ State = Literal[
     "interrupted",
     "failed",
     "damaged",
+    "newer",
 ]
 ACTIVE = ("queued", "starting", "compiling", "running")
+UNREADABLE = ("damaged", "newer")
 SCORE_WINDOW = 100
+_MOST_NAMED = 8
+# A status may be someone else's, and a list must be able to print any that it accepts.
+Count = Annotated[int, Field(ge=0, lt=2**63)]
+Seconds = Annotated[float, Field(ge=0, lt=1e11)]
 
 
-class SeedStatus(BaseModel):
-    seed: int
-    episodes: int = 0
+class SeedStatus(BaseModel, allow_inf_nan=False):
+    seed: Count
+    episodes: Count = 0
     mean_return: float | None = None
-    """Over the seed's last SCORE_WINDOW episodes."""
+    """Over the seed's last SCORE_WINDOW episodes; the run's `lowest_return` once it diverges."""
     kept_norm: float | None = None
+    diverged_at: Count | None = None
+    """The step after which its weights, losses or returns were no longer finite."""
 
 
-class Status(BaseModel):
+class Status(BaseModel, allow_inf_nan=False):
     state: State
     message: str = ""
     """What the worker is doing, or why it ended."""
@@ -39,25 +48,27 @@ class Status(BaseModel):
     env: str = ""
     backend: str = ""
     learner: str = ""
-    parameters: dict[str, int] = {}
+    parameters: dict[str, Count] = {}
     config_checksum: int = 0
 
-    steps: int = 0
+    steps: Count = 0
     """Of each seed, as is `total_steps`."""
-    total_steps: int = 0
+    total_steps: Count = 0
     seeds: list[SeedStatus] = []
     mean_return: float | None = None
     """The mean of the seeds' `mean_return`."""
+    lowest_return: float | None = None
+    """Of any episode so far."""
     sparkline: list[float] = []
     """`mean_return` at up to 40 points, evenly spread over the steps so far."""
 
-    seconds: float = 0.0
+    seconds: Seconds = 0.0
     """Spent training, over all attempts."""
     steps_per_second: float | None = None
     """Of all seeds together, compiling left out."""
     seconds_left: float | None = None
-    created: float = 0.0
-    updated: float = 0.0
+    created: Seconds = 0.0
+    updated: Seconds = 0.0
 
     engine: str = ""
     device: str = ""
@@ -65,11 +76,11 @@ class Status(BaseModel):
     """Why `auto` chose it."""
     versions: dict[str, str] = {}
 
-    executions: int = 0
+    executions: Count = 0
     """Circuits sent to PennyLane or Piquasso, over all attempts, as `shots` is their total."""
-    shots: int = 0
+    shots: Count = 0
 
-    cutoff: int | None = None
+    cutoff: Annotated[int, Field(ge=0, le=MOST_CUTOFF)] | None = None
     fixed_cutoff: bool = False
     kept_norm: float | None = None
     """The lowest seed's latest mean; None unless the circuit is photonic."""
@@ -80,8 +91,29 @@ class Status(BaseModel):
         return self.state in ACTIVE
 
     @property
+    def diverged(self) -> dict[int, int]:
+        """The step at which each of those seeds did."""
+        return {one.seed: one.diverged_at for one in self.seeds if one.diverged_at is not None}
+
+    @property
     def warning(self) -> str:
-        """The mark on results at a fixed cutoff, to be shown wherever they are."""
+        """The mark on a run's results, to be shown wherever they are."""
+        return f"{self._cutoff_warning} {self._divergence_warning}".strip()
+
+    @property
+    def _divergence_warning(self) -> str:
+        if not (diverged := self.diverged):
+            return ""
+        if self.lowest_return is None:
+            return f"{divergence_phrase(diverged)}."
+        verb = "counts" if len(diverged) == 1 else "count"
+        return (
+            f"{divergence_phrase(diverged)}, and from there {verb} as the "
+            f"run's lowest return, {format_return(self.lowest_return)}."
+        )
+
+    @property
+    def _cutoff_warning(self) -> str:
         if not self.fixed_cutoff:
             return ""
         if self.lowest_kept_norm is None or self.lowest_kept_norm >= TRUE_NORM:
@@ -90,3 +122,13 @@ class Status(BaseModel):
             f"Trained at a fixed cutoff of {self.cutoff}, where the kept norm fell to "
             f"{self.lowest_kept_norm:.3f}: these results describe the truncation, not the circuit."
         )
+
+
+def divergence_phrase(diverged: dict[int, int]) -> str:
+    """As in "Seed 3 diverged at step 1,024"."""
+    (first, step), *others = diverged.items()
+    if not others:
+        return f"Seed {first} diverged at step {step:,}"
+    named = [f"{seed} (step {step:,})" for seed, step in list(diverged.items())[:_MOST_NAMED]]
+    more = f" and {len(diverged) - _MOST_NAMED:,} more" if len(diverged) > _MOST_NAMED else ""
+    return f"Seeds {', '.join(named)}{more} diverged"

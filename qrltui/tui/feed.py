@@ -10,6 +10,7 @@ from ..drawing.curves import Curves
 from ..drawing.look import wrapped
 from ..envs.errors import InputError
 from ..plan import Plan
+from ..store.files import open_plain
 from ..store.recordings import Episode, Views, load_episodes, load_views
 from ..store.run import CONFIG, Run
 from ..store.searches import Search
@@ -41,7 +42,7 @@ class RunFeed:
             "plan": (run.path / CONFIG, self._read_plan),
             "returns": (run.episodes_path, self.returns.refresh),
             "metrics": (run.metrics_path, self._read_metrics),
-            "episodes": (run.recording_path(), self._read_episodes),
+            "episodes": (run.path / "recordings" / "now.npz", self._read_episodes),
             "views": (run.views_path, self._read_views),
             "search": (run.search_path, self._read_search),
             "log": (run.log_path, self._read_log),
@@ -73,10 +74,12 @@ class RunFeed:
             self.metrics.refresh()
 
     def _read_episodes(self) -> None:
-        self.episodes = load_episodes(self.run.recording_path())
+        self.episodes = load_episodes(
+            self.run.recording_path(), self.plan.task if self.plan else None
+        )
 
     def _read_views(self) -> None:
-        self.views = load_views(self.run.views_path)
+        self.views = load_views(self.run.views_path, self.plan.task if self.plan else None)
 
     def _read_search(self) -> None:
         self.search = Search.load(self.run)
@@ -88,7 +91,7 @@ class RunFeed:
 def stamp(path: Path) -> tuple[int, int, int] | None:
     """Something that changes whenever the file does; None while there is no file."""
     try:
-        facts = path.stat()
+        facts = path.lstat()
     except OSError:
         return None
     return facts.st_ino, facts.st_mtime_ns, facts.st_size
@@ -97,7 +100,7 @@ def stamp(path: Path) -> tuple[int, int, int] | None:
 def log_tail(run: Run) -> str:
     if not run.log_path.exists():
         return ""
-    with run.log_path.open("rb") as file:
+    with open_plain(run.log_path) as file:
         file.seek(max(0, run.log_path.stat().st_size - _LOG_BYTES))
         return file.read().decode(errors="replace").rstrip()
 

@@ -16,7 +16,7 @@ from ..drawing.status import notices, progress
 from ..drawing.views import VIEWS, reconstruction
 from ..envs.canvas import centred, stacked
 from ..store.run import Run
-from ..store.status import Status
+from ..store.status import UNREADABLE, Status
 from ..text import counted
 from .board import Board
 from .curve_page import CURVE_KEYS, CurvePage
@@ -175,8 +175,9 @@ class MonitorScreen(CurvePage, RunPage):
         assert self.feed.search
         seed = self.feed.search.seeds[self._search_row]
         draft = Draft(self.workbench.runs)
-        draft.start_from(str(run.winner_path(seed)))
-        self.workbench.action_build(draft)
+        with self.reporting():
+            draft.start_from(str(run.winner_path(seed)))
+            self.workbench.action_build(draft)
 
     @property
     def _search_row(self) -> int:
@@ -201,7 +202,7 @@ class MonitorScreen(CurvePage, RunPage):
         if (status := self.feed.status) is None:
             return Text("Reading the run…", "dim")
         problems = [Text(problem, "red") for problem in self.feed.problems.values()]
-        lines = notices(status) + (problems if status.state != "damaged" else [])
+        lines = notices(status) + (problems if status.state not in UNREADABLE else [])
         return stacked(progress(status, width), *(wrapped(line, width) for line in lines))
 
     def _draw_curve(self, width: int, height: int) -> Text:

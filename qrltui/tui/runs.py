@@ -130,8 +130,14 @@ class RunsScreen(RunPage):
         self.title_bar.redraw()
 
     def action_overlay(self) -> None:
-        with self.reporting():
-            self.app.push_screen(OverlayScreen(self.selected))
+        readable = []
+        for run in self.selected:
+            with self.reporting():
+                _ = run.config
+                readable.append(run)
+        if readable:
+            with self.reporting():
+                self.app.push_screen(OverlayScreen(readable))
 
     def action_compare(self) -> None:
         self.app.push_screen(CompareScreen([run.name for run in self.selected or [self.run]]))

@@ -76,9 +76,10 @@ def work(
 ) -> bool:
     """Train the jobs, and return whether a signal such as Ctrl+C stopped them.
 
-    Every outcome ends up in the run's status. With `queued_at`, wait until the machine has room,
-    and leave to further workers what other GPUs can train, and the groups beyond
-    GROUPS_PER_PROCESS. In its `own_process`, a worker chooses a GPU and hides the others.
+    Every outcome ends up in the run's status, or if that cannot be written in a TrainingError.
+    With `queued_at`, wait until the machine has room, and leave to further workers what other GPUs
+    can train, and the groups beyond GROUPS_PER_PROCESS. In its `own_process`, a worker chooses a
+    GPU and hides the others.
     """
     journals = [Journal(job, watch) for job in jobs]
     try:
@@ -103,6 +104,8 @@ def work(
                         _train_in_turn(group, queued_at, own_process)
                     except Regroup as regroup:
                         parts = regroup.parts
+        if unrecorded := [journal.unrecorded for journal in journals if journal.unrecorded]:
+            raise TrainingError("\n".join(unrecorded))
         return signalled.is_set()
     finally:
         for job in jobs:

@@ -33,7 +33,7 @@ class Recorder:
         self._room = max(min(_MOST_STEPS, _MOST_NUMBERS // steps.state.shape[2]), 1)
         self._tail = map_tree(lambda leaf: leaf[-self._room :], steps)
         now = self._journal.status.steps
-        if now >= self._due and len(episodes := self._episodes(player)) == recorded:
+        if now >= self._due and 0 < len(episodes := self._episodes(player)) == self._is_sound.sum():
             save_episodes(self._run.recording_path(now), episodes)
             self._due = (now // self._stride + 1) * self._stride
 
@@ -53,16 +53,25 @@ class Recorder:
         insight = player.inspect(agent, seen)
         count = _RECONSTRUCTED if self._journal.plan.blueprint.has_autoencoder else 0
         shown = np.linspace(0, seen.shape[1] - 1, min(count, seen.shape[1])).astype(int)
+        # Weights that are about to diverge may overflow here first.
+        outputs = shown_outputs(self._journal.plan.blueprint, insight.logits)
+        rows = self._is_sound & np.isfinite(np.dstack([insight.latent, outputs])).all(axis=(1, 2))
         views = Views(
             self._journal.status.steps,
-            self._seeds,
-            insight.latent,
-            shown_outputs(self._journal.plan.blueprint, insight.logits),
-            insight.value[:, :, 0] / self._journal.plan.config.learner.reward_scale,
-            seen[:, shown],
-            insight.reconstruction[:, shown],
+            self._seeds[rows],
+            insight.latent[rows],
+            outputs[rows],
+            insight.value[rows, :, 0] / self._journal.plan.config.learner.reward_scale,
+            seen[rows][:, shown],
+            insight.reconstruction[rows][:, shown],
         )
-        save_views(self._run.views_path, views)
+        if rows.any():
+            save_views(self._run.views_path, views)
+
+    @property
+    def _is_sound(self) -> np.ndarray:
+        """Seeds that have diverged are not recorded."""
+        return self._journal.diverged[: len(self._seeds)] < 0
 
     def _episodes(self, player: Player) -> list[Episode]:
         """Each seed's last whole episode, or as much of it as there is room for."""
@@ -70,7 +79,7 @@ class Recorder:
         episodes = []
         for row, seed in enumerate(self._seeds.tolist()):
             ends = np.flatnonzero(self._tail.ended[:, row])
-            if not len(ends) and len(self._tail.ended) < self._room:
+            if not self._is_sound[row] or (not len(ends) and len(self._tail.ended) < self._room):
                 continue
             stop = 1 + (ends[-1] if len(ends) else len(self._tail.ended) - 1)
             span = slice(max(stop - self._tail.episode_length[stop - 1, row], 0), stop)

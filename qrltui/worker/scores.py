@@ -41,6 +41,9 @@ class Scores:
         """The next episodes are another agent's."""
         self.recent[:] = np.nan
 
+    def count_as(self, rows: np.ndarray, value: float) -> None:
+        self.recent[rows] = value
+
     @property
     def seed_means(self) -> np.ndarray:
         """NaN for a seed with no episode yet."""

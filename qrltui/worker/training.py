@@ -15,7 +15,7 @@ from ..agents.model import Model
 from ..agents.noise.settings import NoiseSettings
 from ..agents.parallel_trainer import ParallelTrainer
 from ..agents.player import Player
-from ..agents.search.trainer import Numbers, SearchTrainer
+from ..agents.search.trainer import INNER, Numbers, SearchTrainer
 from ..agents.settings import TRUE_NORM
 from ..agents.start import Start, cold_start
 from ..agents.trainer import Report, Trainer
@@ -24,8 +24,10 @@ from ..envs.steppers import Stepper, make_stepper
 from ..machine import cores
 from ..placement import Placement, place
 from ..pretrained import pretrained_start
+from ..store.archives import check_arrays
 from ..store.files import Arrays
 from ..store.recordings import RECORDED_SEEDS
+from ..store.status import divergence_phrase
 from .device import Device
 from .jobs import Group, Regroup
 from .journal import Journal
@@ -77,7 +79,8 @@ class Session:
         with self._rehearsal():
             self._trainer = self._make_trainer(journals, self._stepper)
         for journal in group.live:
-            journal.open()
+            journal.attempt(journal.open)
+        for journal in group.live:
             if journal.saved and not self._stepper:
                 journal.note(
                     f"Resumed at step {journal.status.steps:,}. The episodes that were under way "
@@ -88,6 +91,7 @@ class Session:
 
     def run(self) -> None:
         self._compile()
+        self._fail_diverged()
         self._clock = time.monotonic()
         updates, next_status, next_save = 1, 0.0, self._clock + _SECONDS_PER_SAVE / 2
         most = min(self._trainer.capacity, max(self._plan.total_updates // _FEWEST_CALLS, 1))
@@ -99,6 +103,7 @@ class Session:
                 affordable = made * seconds / (time.monotonic() - began)
                 updates = int(min(max(affordable, 1), most))
                 self._record(reports)
+                self._fail_diverged()
             self._end(
                 [journal for journal in self._group.live if self._group.wants_stop(journal)],
                 "stopped",
@@ -169,8 +174,11 @@ class Session:
             trainer = make(blueprint, seeds, numbers, start)
         if journals[0].saved:
             with self._rehearsal():
-                keys = trainer.arrays()
-            trainer.restore({key: np.concatenate([j.saved[key] for j in journals]) for key in keys})
+                fresh = trainer.arrays()
+            each_saved = [_saved_state(j, _own(fresh, self._rows[j])) for j in journals]
+            trainer.restore(
+                {key: np.concatenate([own[key] for own in each_saved]) for key in fresh}
+            )
         return trainer
 
     def _on_pretraining(self, share: float) -> None:
@@ -194,8 +202,11 @@ class Session:
         self._timed_updates, self._timer = 0, time.monotonic()
 
     def _is_complete(self) -> bool:
-        fewest = self._trainer.episodes.min()
-        return self._update >= self._plan.total_updates or 0 < self._config.run.episodes <= fewest
+        is_short = (self._trainer.episodes < self._config.run.episodes) & (
+            self._trainer.diverged < 0
+        )
+        has_episodes = self._config.run.episodes > 0 and not is_short.any()
+        return self._update >= self._plan.total_updates or has_episodes
 
     def _record(self, reports: Report) -> None:
         now, made = time.monotonic(), len(reports.returns)
@@ -203,31 +214,35 @@ class Session:
         self._update, self._timed_updates = self._update + made, self._timed_updates + made
         rate = self._timed_updates / (now - self._timer)
         state = self._arrays()
-        is_finite = np.isfinite(self._trainer.agent.weights).all(axis=1)
-        # A gradient that overflows is clipped to nothing, and so leaves the weights finite.
-        for name in self._config.metrics:
-            if name.endswith("_loss"):
-                is_finite &= np.isfinite(reports.metrics[name]).all(axis=0)
-        for journal in self._group.live:
-            rows = self._rows[journal]
-            if not is_finite[rows].all():
-                seed = journal.seeds[np.argmin(is_finite[rows])]
-                remedy = "Train again with lower learning rates or learner.reward_scale."
-                journal.end(
-                    "failed", f"Seed {seed}'s loss or weights are no longer finite. {remedy}"
-                )
-                continue
+
+        def record(journal: Journal, rows: slice) -> None:
+            journal.diverged = state["diverged"][rows]
             metrics = {name: values[:, rows] for name, values in reports.metrics.items()}
             journal.record(
                 reports.returns[:, :, rows], reports.lengths[:, :, rows], metrics, seconds
             )
             journal.keep_best(_own(state, rows))
-            trace = map_tree(lambda leaf, rows=rows: leaf[:, :, rows], reports.trace)
+            trace = map_tree(lambda leaf: leaf[:, :, rows], reports.trace)
             self._recorders[journal].add(trace, self._player)
             journal.status.steps_per_second = (
                 rate * self._config.steps_per_update * len(journal.seeds)
             )
             journal.status.seconds_left = (self._plan.total_updates - self._update) / rate
+
+        for journal in self._group.live:
+            journal.attempt(record, journal, self._rows[journal])
+
+    def _fail_diverged(self) -> None:
+        """A run goes on for as long as one of its seeds does."""
+        lost = [journal for journal in self._group.live if (journal.diverged >= 0).all()]
+        self._save(lost)
+        for journal in lost:
+            journal.end(
+                "failed",
+                f"{divergence_phrase(journal.status.diverged)}: no seed is left, as their losses, "
+                "weights or returns are no longer finite. Train again with lower learning rates or "
+                "learner.reward_scale.",
+            )
 
     def _raise_cutoff(self, norms: np.ndarray) -> None:
         steps, kept_norm = self._update * self._config.steps_per_update, float(np.nanmin(norms))
@@ -266,11 +281,13 @@ class Session:
             return
         state = self._arrays()
         agent = self._trainer.agent
-        for journal in journals:
-            rows = self._rows[journal]
+
+        def save(journal: Journal, rows: slice) -> None:
             journal.save(_own(state, rows), self._cutoff)
-            own = map_tree(lambda leaf, rows=rows: leaf[rows], agent)
-            self._recorders[journal].write(self._player, own)
+            self._recorders[journal].write(self._player, map_tree(lambda leaf: leaf[rows], agent))
+
+        for journal in journals:
+            journal.attempt(save, journal, self._rows[journal])
 
     def _end(self, journals: list[Journal], state: str) -> None:
         self._save(journals)
@@ -282,6 +299,19 @@ def _next_time(began: float, pause: float) -> float:
     """When a chore is due again, so that it takes at most a twentieth of the time."""
     now = time.monotonic()
     return now + max(pause, 20 * (now - began))
+
+
+def _saved_state(journal: Journal, fresh: Arrays) -> Arrays:
+    """The checkpoint's counterpart to each array of a new trainer."""
+    # The first checkpoints of format 1 have no diverged seeds, and no key for them.
+    saved = {"diverged": fresh["diverged"]} | journal.saved
+    # What a search holds within it changes shape when its winner begins to train.
+    shapes = {
+        key: (len(own), *[None] * (own.ndim - 1)) if key.startswith(INNER) else own.shape
+        for key, own in fresh.items()
+    }
+    check_arrays(journal.run.checkpoint_path(), saved, shapes)
+    return saved
 
 
 def _own(state: Arrays, rows: slice) -> Arrays:
