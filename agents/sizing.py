@@ -40,7 +40,7 @@ def with_sizes(settings: Settings, task: Task) -> Settings:
     settings = _with_memory(settings)
     settings = _with_autoencoder(_with_circuit(settings, task), task)
     check_parts(settings, task)
-    _check_width(settings)
+    check_width(settings)
     circuit, wires = settings.circuit, _circuit_values(settings)
     if settings.circuit_backend == "qumode":
         circuit = _fill(circuit, input_scale=0.3, cutoff=_first_cutoff(wires, circuit.squeezing))
@@ -225,8 +225,10 @@ def _part_settings(settings: AgentSettings, part: Part) -> PartSettings:
     return _change(own, latent=sizes[own.type]) if own.type in sizes else own
 
 
-def _check_width(settings: AgentSettings) -> None:
+def check_width(settings: AgentSettings) -> None:
     is_raw, latent = settings.autoencoder.type == "none", settings.autoencoder.latent
+    if any(part.latent > latent for part in settings.autoencoder.parts.values()):
+        raise InputError(f"a part has more than all {latent} latent values.", "autoencoder.parts")
     has_wires = settings.circuit_backend != "classical" and not settings.circuit.generates
     if is_raw and not has_wires:
         return

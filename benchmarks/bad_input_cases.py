@@ -426,7 +426,7 @@ CASES = [
     *files("mazes", "train maze-qubit --set env.layout=a.txt", "a.txt", MAZES),
     *files("mazes", MAZE, "a.txt", HARMLESS_MAZES, 0),
     *files("curves", "compare a.csv", "a.csv", CURVES),
-    *files("curves", "compare a.csv --window 1", "a.csv", HARMLESS_CURVES, 0),
+    *files("curves", "compare a.csv --window 1 --floor 0 --optimum 9", "a.csv", HARMLESS_CURVES, 0),
     *files("curves", "compare a.csv.gz", "a.csv.gz", GZIPPED),
     # Any number picks a start.
     Case("flags", f"replay good --episode {10**30}", "", 0),

@@ -25,7 +25,7 @@ from .envs.settings import Section, setting
 from .envs.text_files import read_text_file
 
 FORMAT = 1
-LARGEST_FILE = 10_000_000
+LARGEST_FILE = 4_000_000
 Choices = dict[str, Any]
 
 
@@ -290,7 +290,10 @@ def read_toml(path: Path) -> Choices:
             )
         choices[plain_key(key)] = value
     if (found := choices.pop("format", FORMAT)) != FORMAT:
-        raise InputError(f"{path} has format {found}; this qrltui reads {FORMAT}. Upgrade qrltui.")
+        remedy = "Upgrade qrltui" if type(found) is int and found > FORMAT else "Correct that line"
+        raise InputError(
+            f"{path} has format {_brief(found)}; this qrltui reads {FORMAT}. {remedy}."
+        )
     return choices
 
 

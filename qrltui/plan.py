@@ -13,8 +13,8 @@ from .agents.devices.checks import check_simulator
 from .agents.devices.cost import update_executions
 from .agents.footprint import Footprint, footprint
 from .agents.settings import MOST_CUTOFF
-from .agents.sizing import count_wires, with_circuit_built, with_sizes
-from .config import SETTINGS, Choices, Config, learner_defaults, validate
+from .agents.sizing import check_width, count_wires, with_circuit_built, with_sizes
+from .config import LARGEST_FILE, SETTINGS, Choices, Config, learner_defaults, validate
 from .envs.errors import InputError
 from .envs.task import Task, resolve_env
 from .machine import total_memory
@@ -34,6 +34,8 @@ class Plan:
 
     @classmethod
     def of(cls, config: Config, task: Task) -> "Plan":
+        # A stored config may have been edited, and a blueprint lists every wire.
+        check_width(config)
         return cls(config, Blueprint(config, task))
 
     @property
@@ -174,6 +176,8 @@ def _check_derived(config: Config) -> None:
     except InputError as error:
         reason = f"it follows from the other settings, and then {error.reason}"
         raise InputError(reason, error.key) from None
+    if len(config.as_toml().encode()) > LARGEST_FILE:
+        raise InputError(f"the settings take over {LARGEST_FILE:,} bytes. Shorten the longest.")
 
 
 def _memory_limit(config: Config) -> float:

@@ -14,7 +14,7 @@ from qrltui.config import read_toml, validate
 from qrltui.envs.errors import InputError
 from qrltui.envs.layout import read_layout
 from qrltui.envs.target import read_target
-from qrltui.plan import make_plan
+from qrltui.plan import Plan, make_plan
 from qrltui.sweeps.axes import parse_axes
 from qrltui.sweeps.search import Search
 
@@ -136,6 +136,19 @@ def test_a_hopeless_circuit_is_refused_before_its_gates_are_listed(choices, monk
 def test_memory_counts_what_lies_outside_the_step(choices):
     with pytest.raises(InputError, match="seeds need about"):
         make_plan(choices | {"run.memory_gb": 10})
+
+
+@pytest.mark.parametrize("key", ["autoencoder.latent", "autoencoder.parts.cue.latent"])
+def test_an_edited_runs_wires_are_not_listed(key):
+    sound = make_plan(CUED)
+    with pytest.raises(InputError, match="autoencoder"):
+        Plan.of(validate(sound.config.as_choices() | {key: 10**11}), sound.task)
+
+
+def test_settings_too_large_to_read_back_make_no_run(monkeypatch):
+    monkeypatch.setattr("qrltui.plan.LARGEST_FILE", 10_000)
+    with pytest.raises(InputError, match="10,000 bytes"):
+        gates("RZ(w0) 0;" * 1000)
 
 
 def test_a_batch_through_wide_layers_is_split():
