@@ -244,7 +244,7 @@ def unrolled(
     """
     order = slice(None, None, -1 if reverse else 1)
     outputs = []
-    for index in range(len(keras.tree.flatten(rows)[0]))[order]:
+    for index in range(keras.tree.flatten(rows)[0].shape[0])[order]:
         carry, output = body(carry, map_tree(lambda leaf, index=index: leaf[index], rows))
         outputs.append(output)
     return carry, map_tree(lambda *leaves: keras.ops.stack(leaves), *outputs[order])
