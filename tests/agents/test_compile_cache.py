@@ -33,6 +33,7 @@ def is_in_use():
     return any(name in os.environ for name in VARIABLES)
 
 
+@pytest.mark.tensorflow
 def test_a_second_process_reuses_only_what_is_the_same(folder):
     def run(*factors):
         command = [sys.executable, "-P", "-c", PROGRAM, *factors]

@@ -157,6 +157,7 @@ def test_actor_and_critic_each_have_their_own_circuit(form):
     np.testing.assert_allclose(value, chances("critic/").sum(), atol=1e-6)
 
 
+@pytest.mark.tensorflow
 def test_a_dressed_circuit():
     plan = planned(None, f"{DRESSED} autoencoder.latent=4 env.divide_by=2")
     named, decision, _ = run(plan, SEEN)
@@ -174,6 +175,7 @@ def test_a_dressed_circuit():
     np.testing.assert_allclose(decision.logits, outer)
 
 
+@pytest.mark.tensorflow
 @pytest.mark.parametrize(("seen", "state"), [(SEEN, SEEN), (0 * SEEN, np.eye(4)[0])])
 def test_amplitudes_are_normalised_and_zero_is_the_first_state(seen, state):
     plan = planned(None, AMPLITUDES)
@@ -187,6 +189,7 @@ def test_amplitudes_are_normalised_and_zero_is_the_first_state(seen, state):
     np.testing.assert_allclose(decision.logits, readouts + named["head/bias"])
 
 
+@pytest.mark.tensorflow
 @pytest.mark.parametrize(("env", "before"), [("MiniGrid-Empty-5x5-v0", 74), ("CartPole-v1", 2)])
 def test_the_matrix_product_state_is_its_chain_of_products(env, before):
     words = "autoencoder.bond=3 autoencoder.latent_activation=linear circuit.backend=classical"

@@ -35,6 +35,7 @@ def test_perceptron():
     assert_matches(layers.perceptron([4, 5, 2], "tanh", "sigmoid"), reference, (4,))
 
 
+@pytest.mark.tensorflow
 @pytest.mark.parametrize(("image", "pool"), [((48, 48, 1), 4), ((14, 17, 3), 3)])
 def test_conv_encoder(image, pool):
     reference = []
@@ -45,6 +46,7 @@ def test_conv_encoder(image, pool):
     assert_matches(layers.conv_encoder(image, (2, 3), pool, "leaky_relu", 6), reference, image)
 
 
+@pytest.mark.tensorflow
 def test_conv_decoder_is_the_papers_transposed_one():
     reference = [theirs.Dense(27, "relu"), theirs.Reshape((3, 3, 3))]
     for filters in (3, 2):
@@ -68,6 +70,7 @@ def test_cnn_control(image):
     assert_matches(layers.cnn_policy(image, (4, 2, 2), (13,), "tanh", 4), reference, image)
 
 
+@pytest.mark.tensorflow
 def test_shrinking_is_a_mean_over_areas():
     stack = (layers.Unflatten(12, 6, 2), layers.Shrink(4, 3), layers.Flatten())
     assert_matches(stack, [theirs.AveragePooling2D((3, 2))], (12, 6, 2))

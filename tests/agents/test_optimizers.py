@@ -13,6 +13,7 @@ KERAS = {
 }
 
 
+@pytest.mark.tensorflow
 @pytest.mark.parametrize("rule", KERAS)
 def test_rules_and_clipping_match_keras_seed_by_seed(rule):
     generator = np.random.default_rng(0)

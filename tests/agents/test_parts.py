@@ -110,6 +110,7 @@ def test_published_sizes_of_parts():
     assert planned("paper/chen-fastweights").blueprint.cell.carried == 16
 
 
+@pytest.mark.tensorflow
 def test_the_quantum_lstm_steps_as_in_pennylane():
     case = Case(*LSTM)
 
@@ -156,6 +157,7 @@ def test_fast_weights_step_as_in_pennylane():
         np.testing.assert_allclose(decision.logits, expected, atol=1e-10)
 
 
+@pytest.mark.tensorflow
 def test_the_classical_lstm_steps_as_in_keras():
     import keras
 
@@ -172,6 +174,7 @@ def test_the_classical_lstm_steps_as_in_keras():
         np.testing.assert_allclose(decision.memory[:-1], np.ravel(state), atol=1e-10)
 
 
+@pytest.mark.tensorflow
 def test_a_window_replays_a_rollout_and_its_gradient_goes_back_through_time():
     words = "env.max_steps=3 memory.type=lstm memory.size=1 autoencoder.latent=1 circuit.layers=1"
     case = Case(None, words)
@@ -211,6 +214,7 @@ def test_a_window_replays_a_rollout_and_its_gradient_goes_back_through_time():
     assert np.sum((above - below) * slopes) / 2 == pytest.approx(np.sum(gradient * step), rel=1e-6)
 
 
+@pytest.mark.tensorflow
 def test_each_actor_has_its_own_circuit_and_the_critic_sees_them_all():
     case = Case(
         "offloading-multiagent", "env.normalize=false circuit.head=direct circuit.input_scale=1"
@@ -249,6 +253,7 @@ def test_a_teams_log_probability_is_the_sum_of_its_actors():
     np.testing.assert_allclose(team.entropy(logits), -(chances * np.log(chances)).sum(axis=(1, 2)))
 
 
+@pytest.mark.tensorflow
 def test_a_circuit_generates_a_policy_as_in_pennylane():
     case = Case("paper/liu-cartpole", "circuit.hidden=3 circuit.layers=2 circuit.mapping=4")
 
@@ -269,6 +274,7 @@ def test_a_circuit_generates_a_policy_as_in_pennylane():
     np.testing.assert_allclose(next(case.decisions(SEEN)).logits, expected, atol=1e-10)
 
 
+@pytest.mark.tensorflow
 @pytest.mark.parametrize("rule", ["contiguous", "parity"])
 def test_a_born_policy_adds_up_basis_probabilities(rule):
     words = "env.id=qrltui/Radio-v0 autoencoder.type=linear autoencoder.latent=3 circuit.layers=1"
@@ -287,6 +293,7 @@ def test_a_born_policy_adds_up_basis_probabilities(rule):
     np.testing.assert_allclose(softmax(decision.logits), expected.ravel(), atol=1e-6)
 
 
+@pytest.mark.tensorflow
 def test_a_weighted_sum_is_that_of_its_candidates():
     case = Case("minigrid-diffqas", "env.id=CartPole-v1 autoencoder.latent=2")
     decision, space = next(case.decisions(SEEN)), case.blueprint.structure.space
@@ -297,6 +304,7 @@ def test_a_weighted_sum_is_that_of_its_candidates():
     np.testing.assert_allclose(decision.readouts, case.named["structure"][0] @ each, atol=1e-10)
 
 
+@pytest.mark.tensorflow
 def test_sampled_layouts_move_their_logits_by_their_losses():
     words = "learner.type=dqn search.type=sampled search.layouts=3 search.slots=2 circuit.layers=1"
     case = Case(
@@ -331,6 +339,7 @@ def test_sampled_layouts_move_their_logits_by_their_losses():
     )
 
 
+@pytest.mark.tensorflow
 def test_operations_are_dropped_until_two_remain_and_are_then_never_drawn():
     case = Case(None, "search.type=sampled search.layouts=64")
     redraw = engine.compiled(

@@ -25,6 +25,7 @@ def random_steps(generator):
     return [reward, value, next_value, ended & (generator.random(reward.shape) < 0.5), ended]
 
 
+@pytest.mark.tensorflow
 def test_advantages_match_a_plain_sum():
     reward, value, next_value, terminated, ended = steps = random_steps(np.random.default_rng(0))
     gamma, gae_lambda = np.array([[0.9], [0.99]]), np.array([[0.8], [0.5]])
@@ -109,6 +110,7 @@ class Case:
         return sizes
 
 
+@pytest.mark.tensorflow
 @pytest.mark.parametrize(
     "assignments",
     [

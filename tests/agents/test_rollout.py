@@ -67,6 +67,7 @@ def play_on_host():
     return envs.collect(policy, np.zeros((STEPS, 1, 2, 1)))
 
 
+@pytest.mark.tensorflow
 @pytest.mark.parametrize("play", [play_compiled, play_on_host])
 def test_pairs_never_span_a_reset(play):
     played = play()

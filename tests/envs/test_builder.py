@@ -66,6 +66,7 @@ def test_random_circuits_agree_with_pennylane(qubits, noise):
             assert info["fidelity"] == pytest.approx(fidelity, abs=1e-9)
 
 
+@pytest.mark.tensorflow
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_the_compiled_builder_plays_as_the_python_one(dtype):
     settings, task = resolve(target="ghz", noise=0.001)

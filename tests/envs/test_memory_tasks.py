@@ -17,6 +17,7 @@ from qrltui.envs.task import make_env, resolve_env
 engine.allow_dtype("float64")
 
 
+@pytest.mark.tensorflow
 @pytest.mark.parametrize(
     ("env_id", "shown"), [(PO_CARTPOLE, [0, 1, 2]), (PO_CARTPOLE_HARD, [0, 2])]
 )
@@ -49,6 +50,7 @@ def play(env, seed, policy):
     return seen, actions, total
 
 
+@pytest.mark.tensorflow
 @pytest.mark.parametrize("delay", [0, 3])
 def test_recall_pays_only_for_memory(delay):
     settings, task = resolve_env(EnvSettings(id=RECALL, kwargs={"delay": delay}))

@@ -24,6 +24,7 @@ def pose(env):
     return (*env.unwrapped.agent_pos, env.unwrapped.agent_dir)
 
 
+@pytest.mark.tensorflow
 @pytest.mark.parametrize(
     ("room", "limit"), [("5x5", {}), ("Random-6x6", {}), ("8x8", {"max_steps": 300})]
 )

@@ -46,6 +46,7 @@ def transitions(env_id):
     return [np.moveaxis(one.reshape(2, 500, *one.shape[1:]), 1, -1) for one in columns]
 
 
+@pytest.mark.tensorflow
 @pytest.mark.parametrize("dtype", ["float64", "float32"])
 @pytest.mark.parametrize("env_id", REACH)
 def test_physics_steps(env_id, dtype):
@@ -77,6 +78,7 @@ def test_physics_starts_as_gymnasium_does_from_the_same_random_numbers(env_id):
     assert stepper.centre.shape == stepper.spread.shape == env.observation_space.shape
 
 
+@pytest.mark.tensorflow
 @pytest.mark.parametrize(
     "chosen",
     [

@@ -102,6 +102,7 @@ def test_a_drones_move_and_measurement_have_independent_noise():
     np.testing.assert_allclose(errors @ errors.T / 20_000, np.eye(8), atol=0.04)
 
 
+@pytest.mark.tensorflow
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 @pytest.mark.parametrize("env_id", [OFFLOADING, DRONES])
 def test_the_compiled_team_plays_as_the_python_one(env_id, dtype):

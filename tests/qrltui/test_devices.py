@@ -85,6 +85,7 @@ def story(plug_in, tmp_path_factory):
     return run, each, str(error.value), failed, plug_in.executed
 
 
+@pytest.mark.tensorflow
 def test_a_device_error_is_one_message_and_the_run_resumes(story):
     run, _, message, failed, _ = story
     cause = "pennylane:mock.device failed: ConnectionError: the queue has dropped $MOCK_LOGIN."
@@ -93,6 +94,7 @@ def test_a_device_error_is_one_message_and_the_run_resumes(story):
     assert "Traceback" not in run.log_path.read_text()
 
 
+@pytest.mark.tensorflow
 def test_the_count_is_true_and_stays_within_the_budget(story):
     run, each, _, _, executed = story
     assert run.status.state == "stopped" and "Raise simulator.budget" in run.status.message
@@ -158,6 +160,7 @@ def test_refusals(plug_in, changes, message):
     assert SECRET not in str(error.value)
 
 
+@pytest.mark.tensorflow
 def test_verify_agrees_until_a_gates_sign_is_changed(story, monkeypatch):
     run, made = story[0], StateVectorSimulator.__init__
     report = qrltui.verify(run, observations=4)

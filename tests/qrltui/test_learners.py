@@ -73,6 +73,7 @@ QUICK = "circuit.backend=classical circuit.hidden=8 circuit.initial_scale=1 auto
 QUICK += "learner.learning_rate=0.03 learner.decay_steps=2000 learner.reward_scale=1"
 
 
+@pytest.mark.tensorflow
 @pytest.mark.parametrize(
     ("learner", "assignments"),
     [
@@ -108,6 +109,7 @@ def test_memory_works_on_a_host_environment(runs_dir):
     assert not np.allclose(agent.outputs((12, 5, 0)), first)
 
 
+@pytest.mark.tensorflow
 def test_evolution_solves_the_probe(runs_dir):
     words = "env.id=test/TwoSteps-v0 evolution.mutation=0.5 circuit.backend=classical"
     run = qrltui.train(settings("evolution", words), seeds=4, steps=1600)
@@ -125,8 +127,16 @@ def test_a_continuous_action_finds_its_mark(runs_dir, learner):
 @pytest.mark.parametrize(
     ("learner", "assignments"),
     [
-        ("dqn", f"learner.optimizer=amsgrad dqn.schedule=harmonic {TEAM} {FAST_WEIGHTS}"),
-        ("reinforce", "env.id=Pendulum-v1 autoencoder.type=variational circuit.backend=qumode"),
+        pytest.param(
+            "dqn",
+            f"learner.optimizer=amsgrad dqn.schedule=harmonic {TEAM} {FAST_WEIGHTS}",
+            marks=pytest.mark.tensorflow,
+        ),
+        pytest.param(
+            "reinforce",
+            "env.id=Pendulum-v1 autoencoder.type=variational circuit.backend=qumode",
+            marks=pytest.mark.tensorflow,
+        ),
         ("a2c", "env.id=MountainCar-v0 circuit.backend=classical critic.type=quantum"),
         ("a3c", "env.id=qrltui/Radio-v0 autoencoder.type=mps circuit.generates=true"),
         ("evolution", "env.id=qrltui/FrozenLake-v0 autoencoder.type=bits circuit.ansatz=chain"),

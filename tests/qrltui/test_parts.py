@@ -58,6 +58,7 @@ def test_a_reservoir_recalls_the_cue_with_angles_that_never_change(runs_dir):
     np.testing.assert_array_equal((agent.outputs(batch) == fresh).all(axis=1), [True, False])
 
 
+@pytest.mark.tensorflow
 def test_a_team_with_generated_weights_plays_pettingzoo_with_no_circuit(runs_dir, monkeypatch):
     words = "env.agents=2 circuit.generates=true circuit.hidden=2 critic.type=classical"
     run = qrltui.train("offloading-multiagent", settings=settings(words), steps=1000)
@@ -75,6 +76,7 @@ def test_a_team_with_generated_weights_plays_pettingzoo_with_no_circuit(runs_dir
         agent.predict(np.zeros(8))
 
 
+@pytest.mark.tensorflow
 def test_a_search_resumes_in_mid_generation_and_its_winner_is_an_ordinary_circuit(runs_dir):
     words = "learner.type=a2c learner.num_envs=2 learner.rollout_steps=8 env.max_steps=16 "
     words += "search.type=evolution search.population=3 search.generations=3 search.genes=4 "

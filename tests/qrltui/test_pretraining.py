@@ -44,10 +44,10 @@ def test_the_held_out_loss_falls(choices):
     assert (result.loss < 0.3 * result.first_loss).all()
 
 
-def test_a_saved_autoencoder_serves_hot_and_frozen_runs(qrltui_process, tmp_path):
+def test_a_saved_autoencoder_serves_hot_and_frozen_runs(qrltui_process, tmp_path, on_engine):
     path = tmp_path / "coder.npz"
     words = ("pretrain", "--latent", 3, "--seeds", 2, "--set", "pretrain.epochs=3", "--out", path)
-    assert len(json.loads(qrltui_process(*words, "--json").stdout)["seeds"]) == 2
+    assert len(json.loads(qrltui_process(*words, *on_engine, "--json").stdout)["seeds"]) == 2
     assert "already exists" in qrltui_process(*words, status=2).stderr
     given = under("weights", load_arrays(path))
     choices = {"autoencoder.pretrained": str(path), "learner.l2": 0.01, "run.steps": 2000}

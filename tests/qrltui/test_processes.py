@@ -1,4 +1,7 @@
-"""The command as users run it: in processes that are stopped, interrupted and killed."""
+"""The command as users run it: in processes that are stopped, interrupted and killed.
+
+Those that name no engine take the default, TensorFlow, whichever the tests run on.
+"""
 
 import json
 import os
@@ -76,10 +79,10 @@ def test_ctrl_c_and_a_kill_lose_nothing(endless, qrltui_process):
     assert without_time(run) == without_time(Runs().find("unbroken"))
 
 
-def test_a_users_own_environment_detached_then_stopped(qrltui_process, tmp_path):
+def test_a_users_own_environment_detached_then_stopped(qrltui_process, tmp_path, on_engine):
     (tmp_path / "study" / "envs").mkdir(parents=True)
     (tmp_path / "study" / "envs" / "own.py").write_text(OWN_ENV)
-    words = ("train", "--env", "envs.own:Own-v0", "--detach", "--json", *ENDLESS)
+    words = ("train", "--env", "envs.own:Own-v0", "--detach", "--json", *ENDLESS, *on_engine)
     run = Runs().find(json.loads(qrltui_process(*words, cwd=tmp_path / "study").stdout)["name"])
     try:
         wait_for(lambda: run.status.steps or not run.status.is_active)

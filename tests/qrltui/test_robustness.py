@@ -34,6 +34,7 @@ def test_every_prediction_has_shots_of_its_own(run):
     assert len(np.unique(outputs.round(3), axis=0)) > 1
 
 
+@pytest.mark.tensorflow
 def test_a_point_is_what_eval_gives_and_is_saved(run, tmp_path):
     words = f"robustness {run.path} --episodes 200 --shots 1,100 --readout 0.5 --at-shots 1 --json"
     words += f" --depolarizing none --damping none -o {tmp_path / 'table.csv'}"

@@ -165,10 +165,10 @@ def test_a_failure_is_recorded_with_its_cause(runs_dir, reward, cause):
         ("CartPole-v1", "pca", "qubit"),
         ("qrltui/Maze-v0", "none", "classical"),
         ("qrltui/Maze-v0", "dense", "qumode"),
-        ("qrltui/CuedMaze-v0", "variational", "qubit"),
+        pytest.param("qrltui/CuedMaze-v0", "variational", "qubit", marks=pytest.mark.tensorflow),
         ("qrltui/CuedMaze-v0", "pca", "classical"),
         ("FrozenLake-v1", "dense", "qubit"),
-        ("Blackjack-v1", "dense", "qumode"),
+        pytest.param("Blackjack-v1", "dense", "qumode", marks=pytest.mark.tensorflow),
     ],
 )
 def test_menu_combinations_train_and_play(runs_dir, env, ae, backend):

@@ -164,6 +164,7 @@ def finite_differences(gradient, weights, inputs, step=1e-6):
     return np.stack(by_weight, axis=1), np.stack(by_input, axis=1)
 
 
+@pytest.mark.tensorflow
 @cases(qubits=(every_gate("z"), 0), qumodes=(every_gate("p"), 5))
 def test_each_gates_gradient_at_and_around_zero(circuit, cutoff):
     values = np.array([-0.3, 0.0, 0.3])
@@ -188,6 +189,7 @@ def test_gradients_of_random_circuits(circuit, cutoff):
         np.testing.assert_allclose(found, wanted, atol=1e-7)
 
 
+@pytest.mark.tensorflow
 @each_simulator
 def test_gradients_inside_a_loop_match_single_seeds(circuit, cutoff):
     score, point = score_of(simulator_for(circuit, cutoff, "float64")), draw(circuit, seeds=3)
@@ -211,6 +213,7 @@ def test_a_batch_equals_single_calls(circuit, cutoff):
             np.testing.assert_allclose(found, np.concatenate(wanted, axis=-1), atol=1e-12)
 
 
+@pytest.mark.tensorflow
 @each_simulator
 def test_a_diverged_seed_leaves_the_others_alone(circuit, cutoff):
     gradient, (weights, inputs) = compile_gradient(circuit, cutoff, "float32"), draw(circuit, 3)

@@ -46,6 +46,7 @@ def point(circuit, batch, spread):
     return [spread * generator.normal(size=shape) for shape in shapes]
 
 
+@pytest.mark.tensorflow
 def test_parameter_shift_equals_backpropagation_and_wastes_nothing():
     circuit = parse_gates(GATES, 2, "z")
     weights, inputs, pull = point(circuit, 4, 1.0)
@@ -57,6 +58,7 @@ def test_parameter_shift_equals_backpropagation_and_wastes_nothing():
     assert link.executions == 2 * (3 + 2 * (2 * 12 + 2 * 2))
 
 
+@pytest.mark.tensorflow
 def test_finite_differences_on_piquasso_follow_readouts_and_norm():
     circuit = qumode_policy(1, 1)
     given = point(circuit, 1, 0.4)

@@ -119,6 +119,7 @@ def test_noise_follows_each_run_of_entanglers():
     assert [layer[-1].name for layer in noisy_layers(qumode_policy(2, 3))[0]] == ["Kerr"] * 3
 
 
+@pytest.mark.tensorflow
 @pytest.mark.parametrize("name", QUBITS)
 def test_qubits_match_default_mixed(name):
     circuit = QUBITS[name]
@@ -128,6 +129,7 @@ def test_qubits_match_default_mixed(name):
         np.testing.assert_allclose(expected.law[::-1], chances, atol=1e-9)
 
 
+@pytest.mark.tensorflow
 @pytest.mark.parametrize("loss", [0.0, 0.2])
 def test_qumodes_match_piquasso(loss):
     circuit, noise = qumode_policy(2, 2, squeezing=0.2), NoiseSettings(photon_loss=loss)

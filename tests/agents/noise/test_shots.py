@@ -41,6 +41,7 @@ def sampler(make, circuit, angles):
     return lambda shots: np.asarray(compiled(np.float32(shots)), float)
 
 
+@pytest.mark.tensorflow
 def test_counts_follow_the_binomial_distribution():
     uniform = (np.arange(2**16, dtype="float32") + 0.5) / 2**16
     quantiles = engine.compiled(binomial)
@@ -69,6 +70,7 @@ def test_qubit_readouts_share_their_shots_whose_variance_falls_as_their_number()
         np.testing.assert_allclose(np.cov(errors), covariance, atol=0.03)
 
 
+@pytest.mark.tensorflow
 def test_homodyne_shots_have_the_covariance_of_a_split_squeezed_state():
     gates = Gate("Squeezing", (0,), (0.4, 0.0)), Gate("Displacement", (0,), (Input(0), 0.0))
     circuit = Circuit(2, (*gates, Gate("Beamsplitter", (0, 1), (0.6, 0.0))), "x")

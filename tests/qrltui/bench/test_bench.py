@@ -129,7 +129,7 @@ def test_samples_leave_out_warming_up_and_compiling_again(monkeypatch, tmp_path)
 
 
 def test_a_real_trial_keeps_nothing(qrltui_process, runs_dir, scratch):
-    words = f"bench --backend classical --seeds 1 --engine {ENGINE} --device cpu --seconds 0.01"
+    words = "bench --backend classical --seeds 1 --engine tensorflow --device cpu --seconds 0.01"
     (agent,) = json.loads(qrltui_process(*words.split(), "--json").stdout)["agents"]
     (trial,) = agent["trials"]
     assert (agent["name"], trial["ran_on"], len(trial["samples"])) == (

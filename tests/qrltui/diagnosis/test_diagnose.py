@@ -39,6 +39,7 @@ def command(*words):
     return result.stdout
 
 
+@pytest.mark.tensorflow
 def test_a_preset_that_learns_reads_as_trainable():
     found = qrltui.diagnose("cartpole-qubit", widths=[3], depths=[1], draws=32, two_design=True)
     assert (found.reading.verdict, found.reading.remedies) == ("trainable", [])
@@ -97,6 +98,7 @@ def test_a_cutoff_that_loses_the_norm_is_not_trusted():
     assert "truncated" in found.reading.reasons[0]
 
 
+@pytest.mark.tensorflow
 def test_a_run_is_read_from_its_folder_alone():
     plan = make_plan({"circuit.gates": "RY(x0) 0; RY(w0) 0; RY(x1) 1; RY(w1) 1"})
     env = plan.config.env.model_copy(update={"id": "no_such_module:Task-v0"})

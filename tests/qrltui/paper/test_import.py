@@ -192,6 +192,7 @@ def test_a_transposed_convolution_becomes_the_same_plain_one(tmp_path, runs):
     assert np.allclose(tf.nn.conv2d(image, ours, 1, "SAME"), expected)
 
 
+@pytest.mark.tensorflow
 def test_the_cnn_control_acts_as_tensorflow_says(tmp_path, runs):
     policy = {"filter_counts": [4, 2, 2], "hidden_sizes": [5], "activation": "relu"}
     config = CONFIG | MAZE | {"use_latent_space_policy": False, "policy_name": "ConvImgActorV2"}

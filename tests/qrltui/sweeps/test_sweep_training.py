@@ -42,6 +42,7 @@ def files(run):
     return {path: path.read_bytes() for path in run.path.rglob("*") if path.is_file()}
 
 
+@pytest.mark.tensorflow
 def test_variants_share_a_call_and_each_ends_or_goes_on_by_itself(make_sweep, sweep_command, calls):
     def stop_the_third(run, status):
         if "/3_" in run.name and status.state == "running":
