@@ -22,6 +22,8 @@ TABLE_ROWS = 8
 # Larger passes are no faster, and would waste more on padding.
 _MOST_ROWS = 256
 _TOO_MUCH = 2**60
+# Compiling copies the constant table of observations many times. Fitted to mazes on TensorFlow.
+_TABLE_COPIES = 60
 # The least that a Python environment takes, with its wrappers and spaces.
 _HOST_ENV_BYTES = 2000
 # Copies of an observation that networks hold for the backward pass: patches, activations.
@@ -93,7 +95,7 @@ def _total_bytes(
         # Before and after a call, and again to be saved.
         each_seed += 4 * math.prod(replay_shape(blueprint))
     each_seed = max(each_seed, _pretraining_numbers(blueprint) // settings.candidates)
-    table = 3 * task.num_states * task.observation_size
+    table = _TABLE_COPIES * task.num_states * task.observation_size
     total = ENGINE_BYTES + itemsize * (seeds * each_seed + table)
     total += _HOST_ENV_BYTES * seeds * settings.envs_per_seed * (task.stepping == "host")
     copies = seeds * settings.members

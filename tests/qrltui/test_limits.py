@@ -151,6 +151,12 @@ def test_settings_too_large_to_read_back_make_no_run(monkeypatch):
         gates("RZ(w0) 0;" * 1000)
 
 
+def test_memory_counts_a_large_mazes_pictures():
+    rows = ["ST".ljust(32, "."), *["." * 32] * 31]
+    with pytest.raises(InputError, match="memory"):
+        make_plan(MAZE | {"env.layout": rows, "run.memory_gb": 8})
+
+
 def test_a_batch_through_wide_layers_is_split():
     batch = {"learner.num_envs": 2**14, "learner.minibatch": 2**20, "run.memory_gb": 8}
     assert make_plan(batch).footprint().rows == 2**20
