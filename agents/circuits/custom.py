@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from qrltui.envs.errors import InputError, did_you_mean
+from qrltui.envs.trust import function_code, require
 
 from .circuit import Circuit
 from .gate_checks import MOST_GATES, check_gates, with_usual_name
@@ -35,6 +36,7 @@ def load_gates(name: str, wires: int, layers: int, photonic: bool, folder: str) 
     The module is looked for in `folder`, and then on Python's path.
     """
     module, function = _split(name)
+    require([function_code(name, folder)])
     try:
         with _importing_from(folder, module.partition(".")[0]):
             gates = _call(module, function, wires, layers)

@@ -7,7 +7,7 @@ from ..building import Building, Gate
 from ..canvas import Canvas
 from ..settings import EnvSettings
 from ..target import USUAL_TARGET, as_kets
-from ..task import Task
+from ..task import Task, self_contained
 from .scene import Scene
 
 _LABEL, _PITCH, _FEWEST_COLUMNS = len("q0 "), 4, 20
@@ -19,7 +19,7 @@ class BuilderScene(Scene):
 
     def __init__(self, settings: EnvSettings, task: Task) -> None:
         super().__init__(settings, task)
-        target = settings.target or USUAL_TARGET
+        target = self_contained(settings).target or USUAL_TARGET
         self._rules = rules = Building(target, settings.noise, settings.fidelity)
         self.value_names = tuple(f"{axis}{at}" for at in range(rules.qubits) for axis in "XYZ")
         self.example = rules.observe(rules.reset(np.zeros((rules.state_size, 1))))[:, 0]

@@ -27,7 +27,7 @@ CSV_COLUMNS = {
 }
 # The paper's floors.
 _FLOORS = dict.fromkeys(CARTPOLES, 0.0) | dict.fromkeys(MAZES, -10.0)
-_PICKED_SEEDS = re.compile(r"(.+):(\d+(?:-\d+)?(?:, *\d+(?:-\d+)?)*)")
+_PICKED_SEEDS = re.compile(r"(.+):(\d{1,20}(?:-\d{1,20})?(?:, *\d{1,20}(?:-\d{1,20})?)*)")
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ from .robustness import robustness
 from .show import show
 from .sweep import sweep
 from .training import resume, stop, train
+from .trusting import trust
 from .verify import verify
 from .workbench import watch, workbench
 
@@ -49,6 +50,7 @@ app.command()(export)
 app.command()(overlay)
 app.command()(rename)
 app.command()(delete)
+app.command()(trust)
 app.command()(presets)
 app.command()(settings)
 app.command()(pretrain)

@@ -7,6 +7,7 @@ import typer
 from ..agent import Agent
 from ..agents.startup import claim_one_device
 from ..conditions import played_phrase, playing_cost
+from ..drawing.named_code import played_code
 from ..drawing.phrases import yardstick_phrase
 from ..store.runs import Runs
 from ..text import counted, format_return
@@ -27,6 +28,7 @@ from .common import (
     say,
     say_cost,
 )
+from .consent import confirm_code
 
 
 def evaluate(
@@ -47,6 +49,7 @@ def evaluate(
 ) -> None:
     """Score a saved agent on new episodes."""
     found, conditions = Runs(runs_dir).find(run), chosen_conditions(simulator, shots, assignments)
+    confirm_code(played_code(found.config.as_choices()))
     agent = Agent(found, "best" if best else "latest", engine, device, cutoff, conditions)
     say_cost(playing_cost(agent.plan, episodes * len(agent.seeds)), json)
     claim_one_device(agent.plan.config.run.device)

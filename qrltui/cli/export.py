@@ -97,7 +97,7 @@ def _observation(text: str) -> Any:
             text = read_text(typed_path(text))
         is_json = text.lstrip().startswith(("[", "{"))
         value = json.loads(text) if is_json else [*map(float, text.replace(",", " ").split())]
-    except (OSError, ValueError, EOFError) as error:
+    except (OSError, ValueError, EOFError, RecursionError) as error:
         remedy = "Give numbers such as 0.1,0,0.02,0, JSON, or a .json or .npy file."
         raise InputError(
             f"cannot read it ({str(error).rstrip('.')}). {remedy}", "observation"

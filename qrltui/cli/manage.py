@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from ..envs.errors import InputError
+from ..text import one_line
 from .common import Json, RunArgument, RunsDir, out, print_json, say
 from .terminal import Ascii, print_drawing, terminal_look
 
@@ -40,7 +41,8 @@ def delete(
     if not yes and not sys.stdin.isatty():
         raise InputError("there is no terminal to confirm on. Add --yes to delete anyway.")
     if not yes:
-        typer.confirm(f"Delete {', '.join(run.name for run in doomed)} for good?", abort=True)
+        names_shown = one_line(", ".join(run.name for run in doomed))
+        typer.confirm(f"Delete {names_shown} for good?", abort=True)
     for run in doomed:
         runs.delete(run)
         say(f"Deleted '{run.name}'.")

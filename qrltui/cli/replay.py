@@ -1,5 +1,6 @@
 """`qrltui replay`: one episode, animated in a terminal and plain in a pipe."""
 
+import os
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -53,6 +54,7 @@ def replay(
     ] = None,
     speed: Annotated[float, typer.Option(min=0.01, help="A factor on the pace.")] = 1.0,
     save: Annotated[Path | None, typer.Option(help="Also write the episode as .npz.")] = None,
+    force: Annotated[bool, typer.Option("--force", help="Let --save replace a file.")] = False,
     simulator: flags.Simulator = None,
     shots: flags.Shots = None,
     assignments: Conditions = None,
@@ -79,6 +81,8 @@ def replay(
         raise InputError(f"'{run.name}' has seeds {seeds[0]} to {seeds[-1]}. Use one.", "--seed")
     if save and not save.absolute().parent.is_dir():
         raise InputError(f"there is no folder {save.parent}. Make it first.", "--save")
+    if save and os.path.lexists(save) and not force:
+        raise InputError(f"{save} already exists. Choose another name, or use --force.", "--save")
     conditions, how = chosen_conditions(simulator, shots, assignments), {}
     if recorded is not None:
         if best or episode or conditions:

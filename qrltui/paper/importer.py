@@ -72,7 +72,7 @@ def import_experiment(folder: Path, runs: Runs, name: str | None = None) -> Run:
 
 
 def config_path_in(folder: Path) -> Path:
-    if not folder.is_dir():
+    if not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir raises if the name is too long.)
         raise InputError(f"{folder} is not a folder. Give the one that holds config.json.")
     if not (folder / "config.json").is_file():
         inner = min(folder.glob("*/config.json"), default=None)

@@ -10,7 +10,7 @@ from typing import IO, Literal
 
 from pydantic import ValidationError
 
-from ..config import Config, read_toml, validate
+from ..config import LARGEST_FILE, Config, read_toml, validate
 from ..envs.errors import InputError
 from ..plan import Plan
 from .files import (
@@ -31,7 +31,7 @@ from .tasks import read_task
 CONFIG, STATUS, TASK = "config.toml", "status.json", "task.json"
 SUBFOLDERS = ("checkpoints", "recordings", "winners", "tensorboard")
 Checkpoint = Literal["latest", "best"]
-MOST_CONFIG_BYTES, MOST_STATUS_BYTES = 4_000_000, 32_000_000
+MOST_CONFIG_BYTES, MOST_STATUS_BYTES = LARGEST_FILE, 32_000_000
 # Found without parsing the rest, which a list has no time for and a newer format may change.
 _FORMAT_LINE = re.compile(rb"^(?:\xef\xbb\xbf)?format *= *(\d{1,9})\b|^\[", re.MULTILINE)
 # Every stored config has this near its end. Without it, the file has been cut short.

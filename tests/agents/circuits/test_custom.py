@@ -12,11 +12,18 @@ from qrltui.agents.circuits.circuit import Gate, Input, Weight
 from qrltui.agents.circuits.custom import load_gates, parse_gates
 from qrltui.agents.circuits.gate_text import write_gate
 from qrltui.agents.circuits.templates import qumode_policy
+from qrltui.envs import trust
 from qrltui.envs.errors import InputError
 
 ROOT = Path(__file__).parents[3]
 HEADER = "from qrltui.agents.circuits.circuit import Gate, Input, Weight\n"
 SOUND = "Gate('RY', (0,), (Input(0),)), Gate('RX', (1,), (Weight(0),))"
+
+
+@pytest.fixture(autouse=True)
+def trusting_user():
+    with trust.asking(trust.User(agrees=lambda code: True)):
+        yield
 
 
 def load(folder, body, name="mine:build", photonic=False):

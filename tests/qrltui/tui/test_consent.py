@@ -155,6 +155,7 @@ async def test_a_circuit_function_in_a_config_counts_as_code(make_run, open_app)
         ("train runs/theirs/config.toml --detach", True),
         (f"train runs/theirs --env {ENV} --dry-run", True),
         ("resume theirs", True),
+        ("eval theirs", True),
         ("verify theirs", True),
         ("robustness theirs", True),
         ("diagnose theirs --layers 3", True),
@@ -244,6 +245,14 @@ async def test_what_is_typed_in_the_builder_is_trusted(theirs, open_app):
         await user.press("n")
         user.screen.draft.set("env.id", ENV)
         assert user.screen.draft.problem is None and MARKER.exists()
+
+
+def test_a_circuit_function_is_refused_at_its_import(runs):
+    Path("their_gates.py").write_text(MODULE)
+    with pytest.raises(InputError, match="not trusted"):
+        make_plan({"circuit.custom": "their_gates:build"})
+    assert not MARKER.exists()
+    assert "their_gates" in command("trust circuit.custom=their_gates:build").output
 
 
 def test_a_folder_without_the_module_stays_off_the_path(runs, tmp_path):
