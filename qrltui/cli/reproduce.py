@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..cluster.options import Executor
 from ..envs.errors import TrainingError
 from ..text import counted, format_return, format_seconds
+from . import on_ray
 from .common import (
     INTERRUPTED,
     Device,
@@ -23,6 +25,8 @@ from .common import (
 from .compare import print_comparison
 
 if TYPE_CHECKING:
+    from ..analysis.comparison import Comparison
+    from ..cluster.launch import Launched
     from ..paper.reproduction import Reproduction, Variant
 
 _POLL_SECONDS = 0.5
@@ -30,6 +34,7 @@ _AGAIN = "Run the same command again to go on."
 
 
 def reproduce(
+    context: typer.Context,
     figure: Annotated[str, typer.Argument(metavar="fig5|fig6|fig7", help="The experiment.")],
     quick: Annotated[
         bool, typer.Option("--quick", help="Fewer seeds and episodes, and cheaper updates.")
@@ -55,6 +60,11 @@ def reproduce(
     ] = None,
     engine: Engine = None,
     device: Device = None,
+    executor: on_ray.Kind = None,
+    address: on_ray.Address = None,
+    cpus_per_trial: on_ray.Cpus = None,
+    gpus_per_trial: on_ray.Gpus = None,
+    variants_per_trial: on_ray.Variants = None,
     detach: Annotated[bool, typer.Option("--detach", help="Train in the background.")] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the variants and the time; train nothing.")
@@ -67,21 +77,24 @@ def reproduce(
     from ..paper.reproduction import plan_reproduction
     from ..store.runs import Runs
 
+    where, driver = Executor().changed(context.params).checked(), None
     flags = {"run.seeds": seeds, "run.engine": engine, "run.device": device}
     overrides = {key: value for key, value in flags.items() if value is not None}
     overrides |= parse_assignments(assignments or [])
     study = plan_reproduction(figure, Runs(runs_dir), quick, corrected, only or (), overrides, name)
     if not as_json:
-        _print_plan(study)
+        _print_plan(study, where)
     if study.unfinished and not dry_run:
-        study.start()
+        if where.is_ray:
+            on_ray.announce(where, is_typed=True)
+        driver = study.start(where, detach, on_ray.warn)
     if dry_run or (detach and study.unfinished):
         if as_json:
             print_json(_plan_data(study))
         elif not dry_run:
             say("Training in the background. Run the same command again for progress and results.")
         return
-    _wait(study)
+    _wait(study, driver, as_json)
     if not study.unfinished:
         _report(study, as_json)
     elif as_json:
@@ -90,7 +103,7 @@ def reproduce(
         say(f"Stopped. {_AGAIN}")
 
 
-def _print_plan(study: "Reproduction") -> None:
+def _print_plan(study: "Reproduction", where: Executor) -> None:
     say(f"The paper's claim: {study.experiment.claim}")
     numeric = ("Parameters", "Seeds", "Episodes", "Time")
     table = plain_table("Run", "State", *numeric, numeric=numeric)
@@ -99,7 +112,7 @@ def _print_plan(study: "Reproduction") -> None:
         table.add_row(one["name"], one["state"], *counts, format_seconds(one["seconds"] or None))
     print_table(table)
     if study.unfinished:
-        workers = counted(study.workers, "core")
+        workers = counted(study.workers, "core") + " like this machine's" * bool(where.address)
         say(f"Estimated time: roughly {format_seconds(study.seconds_left)} on {workers}.")
 
 
@@ -119,7 +132,7 @@ def _plan_data(study: "Reproduction") -> dict:
     return {"name": study.group, "estimated_seconds": round(study.seconds_left), "runs": runs}
 
 
-def _wait(study: "Reproduction") -> None:
+def _wait(study: "Reproduction", driver: "Launched | None", as_json: bool) -> None:
     try:
         _follow(study)
     except KeyboardInterrupt:
@@ -129,7 +142,11 @@ def _wait(study: "Reproduction") -> None:
             time.sleep(_POLL_SECONDS)
         say(f"Stopped. {_AGAIN}", console=err)
         raise typer.Exit(INTERRUPTED) from None
+    if driver:
+        driver.wait()
     if ended := [one.run for one in study.unfinished if one.run and one.state != "stopped"]:
+        if not as_json:
+            _print_panels(study, study.compare())
         causes = [f"'{run.name}' {run.status.state}. {run.status.message}".strip() for run in ended]
         raise TrainingError("\n".join([*causes, _AGAIN]))
 
@@ -173,7 +190,11 @@ def _report(study: "Reproduction", as_json: bool) -> None:
         results = [{"name": panel} | as_data(result) for panel, result in panels.items()]
         print_json({"name": study.group, "panels": results, "files": list(map(str, paths))})
         return
+    _print_panels(study, panels)
+    say(f"\nSaved {' and '.join(map(str, paths))}")
+
+
+def _print_panels(study: "Reproduction", panels: dict[str, "Comparison"]) -> None:
     for panel, result in panels.items():
         say(f"\n{study.group}: {panel}", "bold", out)
         print_comparison(result)
-    say(f"\nSaved {' and '.join(map(str, paths))}")

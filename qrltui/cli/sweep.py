@@ -7,24 +7,24 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from .. import control
+from ..cluster.options import Executor, Tuning
 from ..config import Choices
 from ..drawing.named_code import code_of_sweep
 from ..envs.errors import InputError, TrainingError
 from ..plan import Plan
-from ..store.run import Run
 from ..store.runs import Runs
+from ..store.status import UNREADABLE
 from ..worker.jobs import GROUPS_PER_PROCESS
-from . import flags
-from .common import INTERRUPTED, Json, RunsDir, err, out, print_json, say
+from . import flags, on_ray
+from .common import Json, RunsDir, err, print_json, say
 from .consent import confirm_code, confirm_devices, confirm_source
-from .progress import showing_progress
 from .terminal import Ascii
-from .training import check_gpu, train_jobs
+from .training import check_gpu, follow, train_jobs
 
 if TYPE_CHECKING:
     from ..sweeps.sweep import Sweep
 
-_POLL_SECONDS = 0.5
+_POLL_SECONDS = 0.1
 _VARY_HELP = (
     "A setting and its values: A,B,C, or uniform:LOW:HIGH, log:LOW:HIGH or int:LOW:HIGH. "
     "A further :N makes N evenly spread points of a range. Repeatable."
@@ -46,6 +46,11 @@ def sweep(
     search_seed: Annotated[
         int | None, typer.Option(metavar="N", min=0, help="The seed of those draws. Default: 0.")
     ] = None,
+    sampler: on_ray.Sampler = None,
+    at_once: on_ray.AtOnce = None,
+    early_stop: on_ray.EarlyStop = None,
+    grace: on_ray.Grace = None,
+    reduction: on_ray.Reduction = None,
     env: flags.Env = None,
     learner: flags.Learner = None,
     backend: flags.Backend = None,
@@ -64,6 +69,11 @@ def sweep(
     name: Annotated[str | None, typer.Option(help="The sweep's name, and so its folder.")] = None,
     engine: flags.Engine = None,
     device: flags.Device = None,
+    executor: on_ray.Kind = None,
+    address: on_ray.Address = None,
+    cpus_per_trial: on_ray.Cpus = None,
+    gpus_per_trial: on_ray.Gpus = None,
+    variants_per_trial: on_ray.Variants = None,
     detach: flags.Detach = False,
     dry_run: flags.DryRun = False,
     retry: Annotated[bool, typer.Option("--retry", help="Resume failed variants too.")] = False,
@@ -114,7 +124,7 @@ def sweep(
     machine = {key: value for key, value in fixed.items() if key in MACHINE_SETTINGS}
     if dry_run or report:
         confirm_source(source)
-    found = _find_sweep(context, runs, fixed, must_exist=report or stop)
+    found, where = _find_sweep(context, runs, fixed, must_exist=report or stop)
     recipe = Recipe(window, threshold, floor, optimum)
     axes = map_axes(found.axes, [word.strip() for word in map_keys.split(",")] if map_keys else [])
     for path in outputs or []:
@@ -122,28 +132,34 @@ def sweep(
 
     if dry_run and is_sweep(runs, found.name):
         confirm_code(code_of_sweep(found))
-    plans = {} if report or stop else found.to_train(machine, retry)
+    plans = {} if report or stop else found.to_train(machine, retry, on_ray.warn)
+    if found.has_work(plans) and not (report or stop):
+        where = where.checked(found.record.tuning)
     if dry_run:
         print_plan(found, plans, json)
         return
     if stop:
-        for run in found.stop():
-            control.wait_until_idle(run)
+        found.stop()
+        while found.is_busy:
+            time.sleep(_POLL_SECONDS)
     elif not report:
-        _train(found, plans, fixed, detach, json)
-    if detach and not json and any(run.is_busy for run in found.started):
-        say(next_steps(found))
+        if found.has_work(plans):
+            _train(found, plans, fixed, where, context)
+        if not detach and (busy := [run for run in found.started if run.is_busy]):
+            follow(busy, json)
+    if detach and not json and found.is_busy:
+        say(next_steps(found, where))
         return
 
     ranking = Ranker(found, recipe).rank(MEASURES[rank_by])
     if json:
         print_json(as_data(ranking))
     else:
-        print_ranking(ranking, axes, ascii)
+        print_ranking(ranking, axes, ascii, where)
     for path in outputs or []:
         export(ranking, axes, path)
         say(f"Saved {path}", console=err)
-    if not report and all(row.state in ("failed", "damaged") for row in ranking.rows):
+    if not report and all(row.state in ("failed", *UNREADABLE) for row in ranking.rows):
         raise TrainingError(f"every variant of '{found.name}' failed. {ranking.rows[0].note}")
 
 
@@ -155,8 +171,10 @@ def _check_modes(modes: dict[str, bool], has_outputs: bool) -> None:
         raise InputError(f"{given[0]} gives no results to save. Use --report later.", "--output")
 
 
-def _find_sweep(context: typer.Context, runs: Runs, fixed: Choices, must_exist: bool) -> "Sweep":
-    """The sweep that the command names, or else the one that it defines."""
+def _find_sweep(
+    context: typer.Context, runs: Runs, fixed: Choices, must_exist: bool
+) -> tuple["Sweep", Executor]:
+    """The sweep that the command names, or else the one that it defines; and where to train."""
     from ..groups import MACHINE_SETTINGS
     from ..sources import presets
     from ..sweeps.axes import parse_axes
@@ -170,55 +188,43 @@ def _find_sweep(context: typer.Context, runs: Runs, fixed: Choices, must_exist: 
     named = source or name
     if named and not vary and (is_sweep(runs, named) or not is_base):
         found = open_sweep(runs, named)
-        changes = fixed.keys() - MACHINE_SETTINGS
+        tuning: Tuning = found.record.tuning
+        changes = fixed.keys() - MACHINE_SETTINGS or tuning.changed(context.params) != tuning
         if changes or (samples, search_seed) != (None, None) or name not in (None, named):
             raise InputError(
                 f"the definition of the sweep '{found.name}' cannot change. Give only its name to "
                 "go on with it, or define a new sweep."
             )
-        return found
+        return found, Executor().changed(context.params)
     if source and not is_base and is_sweep(runs, source):
         raise InputError(f"the sweep '{source}' cannot change. Start a new one from a preset.")
     search = read_search(source)
     stem = Path(source).stem if search.axes else ""
     search = search.with_flags(fixed, parse_axes(list(vary or [])), samples, search_seed)
+    search = search.with_options(context.params)
     found = plan_sweep(search, runs, name, stem)
-    return open_sweep(runs, found.name) if must_exist else found
+    return open_sweep(runs, found.name) if must_exist else found, search.executor
 
 
 def _train(
-    sweep: "Sweep", plans: dict[str, Plan], typed: Choices, detach: bool, json: bool
+    sweep: "Sweep", plans: dict[str, Plan], typed: Choices, where: Executor, context: typer.Context
 ) -> None:
+    from ..groups import MACHINE_SETTINGS
     from ..sweeps.report import compiled_calls, describe_work
 
-    if plans:
+    detach, json = context.params["detach"], context.params["json"]
+    if not where.is_ray:
         check_gpu(next(iter(plans.values())))
-        say(f"{sweep.name}: {describe_work(sweep, plans)}", console=err)
-        confirm_devices(plans.values(), typed)
-        jobs = sweep.make_jobs(plans)
-        # Only background workers can make way for fresh ones, and so give memory back.
-        if detach or compiled_calls(plans) > GROUPS_PER_PROCESS:
-            control.detach(*jobs)
-        else:
-            train_jobs(jobs, quiet=json)
-    if not detach and (busy := [run for run in sweep.started if run.is_busy]):
-        _follow(busy, json)
-
-
-def _follow(runs: list[Run], json: bool) -> None:
-    """Show background training as if it were here, where Ctrl+C stops it."""
-    from ..groups import stop_all
-
-    busy = runs
-    try:
-        with showing_progress(err if json else out, runs) as watch:
-            while busy:
-                time.sleep(_POLL_SECONDS)
-                watched, busy = busy, [run for run in busy if run.is_busy]
-                for run in watched:
-                    watch(run, run.status)
-    except KeyboardInterrupt:
-        for run in stop_all(runs):
-            control.wait_until_idle(run)
-        say("Saved. Repeat the command to go on.", console=err)
-        raise typer.Exit(INTERRUPTED) from None
+    say(f"{sweep.name}: {describe_work(sweep, plans)}", console=err)
+    confirm_devices(plans.values(), typed)
+    if where.is_ray:
+        on_ray.announce(where, is_typed=bool(context.params["address"]))
+        machine = {key: value for key, value in typed.items() if key in MACHINE_SETTINGS}
+        driver = sweep.start_on_ray(plans, where, machine, detach)
+        if not detach:
+            on_ray.follow_sweep(driver, sweep, json)
+    # Only background workers can make way for fresh ones, and so give memory back.
+    elif detach or compiled_calls(plans) > GROUPS_PER_PROCESS:
+        control.detach(*sweep.make_jobs(plans))
+    else:
+        train_jobs(sweep.make_jobs(plans), quiet=json)

@@ -3,8 +3,10 @@
 import shlex
 
 from ..analysis.tables import text_table
+from ..cluster.options import Executor
 from ..plan import Plan
 from ..store.runs import Runs
+from ..store.status import UNREADABLE
 from ..sweeps.axes import Axis
 from ..sweeps.heat_map import heat_map
 from ..sweeps.ranking import Ranking
@@ -37,7 +39,7 @@ def print_plan(sweep: Sweep, plans: dict[str, Plan], json: bool) -> None:
     say(f"{sweep.name}: {describe_work(sweep, plans)}")
 
 
-def print_ranking(ranking: Ranking, axes: list[Axis], ascii: bool) -> None:
+def print_ranking(ranking: Ranking, axes: list[Axis], ascii: bool, executor: Executor) -> None:
     sweep, look = ranking.sweep, terminal_look(ascii)
     width = out.width if out.is_terminal else None
     say(f"{sweep.name}: {ranking.tally}, ranked by {ranking.by.title.lower()}\n", "bold")
@@ -46,21 +48,22 @@ def print_ranking(ranking: Ranking, axes: list[Axis], ascii: bool) -> None:
     say("\n".join(["", *sentences(ranking)]))
     if ranking.rows[0].rank and (best := sweep.run_of(ranking.rows[0].variant)):
         say(f"The best: {command_for('show', best)}")
-    if steps := next_steps(sweep):
+    if steps := next_steps(sweep, executor):
         say(steps)
 
 
-def next_steps(sweep: Sweep) -> str:
+def next_steps(sweep: Sweep, executor: Executor) -> str:
     words = ["qrltui", "sweep", *(["--name"] * sweep.name.startswith("-")), sweep.name]
     if sweep.runs.folder != Runs().folder:
         words += ["--runs-dir", str(sweep.runs.folder)]
     command, states = shlex.join(words), set(map(sweep.state_of, sweep.variants))
-    if any(run.is_busy for run in sweep.started):
+    if sweep.is_busy:
         return (
             f"'{sweep.name}' trains in the background.\n"
             f"Results: {command} --report\nStop:    {command} --stop"
         )
-    if states - {"finished", "failed", "damaged"}:
+    command = shlex.join([*words, *executor.flags])
+    if sweep.unproposed or states - {"finished", "pruned", "failed", *UNREADABLE}:
         return f"To go on: {command}"
     return f"To try the failed again: {command} --retry" if "failed" in states else ""
 

@@ -3,7 +3,7 @@
 The runs are the only state, so the same request always goes on from where it stopped.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +11,8 @@ from .. import control, groups
 from ..analysis.comparison import Comparison, compare
 from ..analysis.export import write_file
 from ..analysis.tables import as_text
+from ..cluster.launch import Launched, launch
+from ..cluster.options import Executor
 from ..config import Choices
 from ..duration import core_seconds
 from ..envs.errors import InputError, did_you_mean
@@ -73,20 +75,43 @@ class Reproduction:
         """A rough estimate, for a CPU."""
         return max(sum(one.seconds_left for one in lane) for lane in self._lanes(self.unfinished))
 
-    def start(self) -> None:
-        """Train in the background all that is neither finished nor training already."""
-        idle = [one for one in self.unfinished if not (one.run and one.run.is_busy)]
+    def start(
+        self,
+        executor: Executor | None = None,
+        detach: bool = True,
+        warn: Callable[[str], object] = lambda reason: None,
+    ) -> Launched | None:
+        """Train in the background all that is neither finished nor training already.
+
+        `warn` hears of the variants that cannot go on. Without `detach`, Ray's driver stops when
+        this process ends.
+        """
+        idle, plans = [], {}
+        for one in self.unfinished:
+            run, wanted = one.run, one.plan.config.as_choices()
+            if run and run.is_busy:
+                continue
+            plan = groups.resumable_plan(run, wanted) if run else one.plan
+            if isinstance(plan, Plan):
+                idle.append(one)
+                plans[one.name] = plan
+            else:
+                warn(plan)
+        if plans and executor and executor.is_ray:
+            return launch(self.runs, plans, executor, detach)
         for lane in filter(None, self._lanes(idle)):
-            control.detach(*(groups.job_for(self.runs, one.name, one.plan) for one in lane))
+            control.detach(*groups.jobs_for(self.runs, {one.name: one.plan for one in lane}))
+        return None
 
     def stop(self) -> None:
         groups.stop_all(self.started)
 
     def compare(self) -> dict[str, Comparison]:
-        """Each panel's comparison, by the paper's recipe."""
+        """Each panel's comparison, by the paper's recipe, of the variants that have finished."""
         panels: dict[str, list[Run]] = {}
         for variant in self.variants:
-            panels.setdefault(variant.panel, []).append(self.runs.find(variant.name))
+            if (run := variant.run) and run.status.state == "finished":
+                panels.setdefault(variant.panel, []).append(run)
         return {panel: self._compare(runs) for panel, runs in panels.items()}
 
     def save_report(self, panels: dict[str, Comparison]) -> list[Path]:
@@ -156,7 +181,11 @@ def _check(variant: Variant, experiment: Experiment) -> None:
     if not (run := variant.run):
         variant.runs.check_new_name(variant.name)
         return
-    stored, wanted = run.config.as_choices(), variant.plan.config.as_choices()
+    try:
+        stored, wanted = run.config.as_choices(), variant.plan.config.as_choices()
+    except InputError:
+        # It shows as damaged, and the others go on.
+        return
     if difference := groups.first_difference(stored, wanted):
         raise InputError(
             f"the run '{run.name}' exists with {difference}. "

@@ -1,6 +1,7 @@
 """Scoring a sweep's variants over their seeds, and putting the finished ones in order."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -19,9 +20,10 @@ from ..analysis.statistics import (
 )
 from ..envs.errors import InputError
 from ..store.run import Run
-from ..store.status import Status
+from ..store.status import UNREADABLE, Status
 from ..text import counted, format_return
-from .sweep import Sweep, Variant, tally
+from .record import Variant
+from .sweep import Sweep, tally
 
 
 @dataclass(frozen=True)
@@ -73,13 +75,13 @@ class Ranking:
 
     @property
     def tally(self) -> str:
-        return tally([row.state for row in self.rows])
+        return tally([*(row.state for row in self.rows), *["to come"] * self.sweep.unproposed])
 
     @property
     def remarks(self) -> list[str]:
         """All that a reader must know before quoting the numbers."""
         labels: dict[str, list[str]] = {}
-        for row in filter(lambda row: row.note, self.rows):
+        for row in filter(lambda row: row.note and row.state != "pruned", self.rows):
             labels.setdefault(row.note, []).append(row.variant.label)
         own = [
             f"{first}{f' and {len(others)} more' if others else ''}: {note}"
@@ -98,7 +100,12 @@ class Ranking:
             yield "The variants are on different environments, whose returns may not compare."
         if len(ranked) > 1:
             yield "The best of many is flattered by luck: confirm it on fresh seeds."
-        if any(row.scores and not row.rank for row in self.rows):
+        if pruned := sum(row.state == "pruned" for row in self.rows):
+            yield (
+                f"ASHA pruned {counted(pruned, 'variant')} for lagging early on. Those show their "
+                "results at the stop and have no rank; a slow starter among them might have won."
+            )
+        if any(row.scores and not row.rank and row.state != "pruned" for row in self.rows):
             yield "Unfinished variants show their results so far, and have no rank."
 
 
@@ -110,6 +117,8 @@ class Ranker:
         self._known: dict[str, tuple[Status, Row]] = {}
 
     def rank(self, by: Measure = FINAL) -> Ranking:
+        with suppress(InputError):
+            self._sweep = self._sweep.refreshed()
         rows = [self._row(variant) for variant in self._sweep.variants]
         method = [
             f"Final return: the interquartile mean over seeds of the last "
@@ -129,6 +138,8 @@ class Ranker:
         return Ranking(self._sweep, by, _in_order(rows, by), method)
 
     def _row(self, variant: Variant) -> Row:
+        if self._sweep.is_link(variant):
+            return Row(variant, "damaged", note="Its folder is a link, which is not followed.")
         if not (run := self._sweep.run_of(variant)):
             return Row(variant)
         status, known = run.status, self._known.get(variant.label)
@@ -159,21 +170,24 @@ class Ranker:
 
 def _read_row(variant: Variant, run: Run, status: Status, window: int) -> Row:
     share = groups.share_done(status, variant.settings["run.episodes"])
-    if status.state in ("failed", "damaged"):
+    if status.state in ("failed", *UNREADABLE):
         return Row(variant, status.state, share, status.message)
-    notes = [status.warning]
+    state = groups.member_state(status)
+    notes = [status.message * (state == "pruned"), status.warning]
     if change := groups.first_difference(run.config.as_choices(), variant.settings):
         notes.append(f"It was changed outside the sweep: {change}.")
     curves = groups.member_curves(run)
+    if curves.problem:
+        return Row(variant, "damaged", share, curves.problem)
     if not all(len(seed.returns) for seed in curves.seeds):
         notes += ["A seed ended no episode, so there is no score."] * (status.state == "finished")
-        return Row(variant, status.state, share, " ".join(notes).strip())
+        return Row(variant, state, share, " ".join(filter(None, notes)))
     finals = [final_return(seed, window) for seed in curves.seeds]
     scores = {
         FINAL.key: bootstrap(finals, interquartile_mean),
         MEAN.key: bootstrap([_mean_over_steps(seed) for seed in curves.seeds]),
     }
-    return Row(variant, status.state, share, " ".join(notes).strip(), curves, scores)
+    return Row(variant, state, share, " ".join(filter(None, notes)), curves, scores)
 
 
 def _mean_over_steps(seed: SeedCurve) -> float:

@@ -30,13 +30,21 @@ def describe_work(sweep: Sweep, plans: dict[str, Plan]) -> str:
     kind = f"A grid of {variants}"
     if record.samples is not None:
         kind = f"{variants}, drawn with search seed {record.search_seed}"
+    if record.tuning.proposes:
+        kind = (
+            f"{counted(sweep.size, 'variant')} from Optuna, {sweep.unproposed:,} yet to be chosen"
+        )
     calls = counted(compiled_calls(plans), "compiled call")
     work = f"{kind}; {len(plans):,} to train, in {calls}." if plans else f"{kind}; none to train."
+    if record.tuning.prunes:
+        rungs = ", ".join(f"{rung}%" for rung in record.tuning.rungs)
+        work += f" ASHA judges them at {rungs} of training."
     if executions := sum(plan.executions() for plan in plans.values()):
         shots = sum(plan.executions() * plan.config.noise.shots for plan in plans.values())
         work += (
             f" In all at most {usage_phrase(executions, shots)}; a budget is each variant's own."
         )
+        work += " Those yet to be chosen come on top." * bool(sweep.unproposed)
     if spent := [sweep.name_of(one) for one in sweep.variants if sweep.has_spent_budget(one)]:
         work += f" {counted(len(spent), 'variant')} ran out of budget, such as {spent[0]}: resume "
         work += "each with --budget."
@@ -86,6 +94,7 @@ def as_data(ranking: Ranking) -> dict[str, Any]:
         "vary": record.vary,
         "samples": record.samples,
         "search_seed": record.search_seed,
+        **record.tuning.given,
         "rank_by": ranking.by.key,
         "confidence": CONFIDENCE,
         "best": variants[0]["name"] if variants[0]["rank"] else None,

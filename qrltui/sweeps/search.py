@@ -8,17 +8,43 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
+
 from .. import sources
+from ..cluster.options import Executor, Tuning
 from ..config import Choices, choices_toml, flatten
 from ..envs.errors import InputError, did_you_mean
 from ..store.files import typed_path
 from .axes import MOST_VARIANTS, Axis, make_axis
 
 _TABLE, _VARY = "sweep.", "sweep.vary."
-_OPTIONS = ("preset", "samples", "search_seed", "vary")
+_OPTIONS = (
+    "preset",
+    "samples",
+    "search_seed",
+    "vary",
+    *Tuning.model_fields,
+    *Executor.model_fields,
+)
 _DRAWS_PER_SAMPLE = 200
 # The tuned preset of each variant's environment and backend, as with no source on a command line.
 _AUTO = "auto"
+
+
+class Base(BaseModel, frozen=True):
+    """What a search varies, without the file that it may have come from."""
+
+    preset: str | None
+    """None if `settings` are all that there is."""
+    settings: Choices
+
+    def choices(self, point: Choices) -> Choices:
+        if self.preset is None:
+            return sources.apply_overrides(self.settings, flatten(point))
+        if self.preset not in (_AUTO, *sources.presets()):
+            raise InputError(f"there is no preset {self.preset!r}.")
+        source = None if self.preset == _AUTO else self.preset
+        return sources.combine(source, self.settings | flatten(point))
 
 
 @dataclass(frozen=True)
@@ -30,6 +56,20 @@ class Search:
     samples: int | None = None
     """None asks for the whole grid."""
     seed: int = 0
+    tuning: Tuning = field(default_factory=Tuning)
+    executor: Executor = field(default_factory=Executor)
+
+    @property
+    def base(self) -> Base:
+        is_file = self.source is not None and self.source not in sources.presets()
+        fixed = self.choices({}) if is_file else self.fixed
+        fixed = {key: sources.anchored(key, value, Path.cwd()) for key, value in fixed.items()}
+        return Base(preset=None if is_file else self.source or _AUTO, settings=fixed)
+
+    def with_options(self, options: Choices) -> "Search":
+        """`options` are those of Tuning and Executor, by name."""
+        tuning, executor = self.tuning.changed(options), self.executor.changed(options)
+        return replace(self, tuning=tuning, executor=executor)
 
     def with_flags(
         self, fixed: Choices, axes: list[Axis], samples: int | None, seed: int | None
@@ -68,19 +108,19 @@ class Search:
             words += ["--vary", f"{axis.key}={axis.text}"]
         if self.samples is not None:
             words += ["--samples", str(self.samples), "--search-seed", str(self.seed)]
+        words += [*self.tuning.flags, *self.executor.flags]
         return shlex.join([*words, *(["--name", name] if name else [])])
 
     def as_toml(self) -> str:
         """A file for `read_search`, with no path that depends on where it is put."""
-        is_file = self.source is not None and self.source not in sources.presets()
-        fixed = self.choices({}) if is_file else self.fixed
-        options: Choices = {} if is_file else {"sweep.preset": self.source or _AUTO}
+        base = self.base
+        options: Choices = {"sweep.preset": base.preset} if base.preset else {}
         if self.samples is not None:
             options |= {"sweep.samples": self.samples, "sweep.search_seed": self.seed}
         varied = {axis.key: _as_entry(axis, Path.cwd()) for axis in self.axes}
-        fixed = {key: sources.anchored(key, value, Path.cwd()) for key, value in fixed.items()}
+        options |= flatten({"sweep": self.tuning.given | self.executor.given})
         # As one table with quoted keys, so that the axes keep their order.
-        return choices_toml(options | {"sweep.vary": varied} | fixed)
+        return choices_toml(options | {"sweep.vary": varied} | base.settings)
 
     def _grid(self) -> list[tuple[Any, ...]]:
         lists = [axis.grid_values() for axis in self.axes]
@@ -124,6 +164,11 @@ def read_search(source: str | None) -> Search:
             fixed[key] = value
     _check_options(options, source)
     search = Search(source, {}, axes, options.get("samples"), options.get("search_seed", 0))
+    try:
+        search = search.with_options(options)
+    except InputError as error:
+        option = str(error.key).removeprefix("--").replace("-", "_")
+        raise InputError(error.reason, f"{source}, sweep.{option}") from None
     if preset := options.get("preset"):
         return replace(search, source=None if preset == _AUTO else preset, fixed=fixed)
     return search
@@ -144,7 +189,7 @@ def _check_options(options: Choices, path: str) -> None:
             reason = "it is not a table. Write [sweep.vary], and under it KEY = [A, B]."
         elif name == "preset" and value not in (_AUTO, *sources.presets()):
             reason = f"there is no preset {value!r}.{did_you_mean(str(value), sources.presets())}"
-        elif name != "preset" and (type(value) is not int or value < 0):
+        elif name in ("samples", "search_seed") and (type(value) is not int or value < 0):
             reason = f"{value!r} is not allowed. Use a whole number ≥ 0."
         else:
             continue

@@ -2,47 +2,32 @@
 
 import os
 import re
-import resource
 from collections import Counter
-from contextlib import ExitStack
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from .. import control, groups
+from ..cluster.launch import Launched, launch
+from ..cluster.options import Executor
 from ..config import Choices
+from ..drawing.named_code import named_code
 from ..envs.errors import InputError, did_you_mean
+from ..envs.trust import require
 from ..plan import Plan, budget_shortfall, make_plan
-from ..store.files import replace_text
+from ..store.files import is_locked, replace_text, try_lock
 from ..store.run import Run
 from ..store.runs import Runs
-from .axes import Axis, make_axis, short_keys, short_value
+from .axes import Axis, short_keys, short_value
+from .record import LONGEST_LABEL, RECORD, Record, Variant, read_record
 from .search import Search
 
-RECORD = "sweep.json"
-_LONGEST_LABEL = 80
 RESUMABLE = ("new", "stopped", "interrupted")
-# For what the engine and the logs open, beside one lock for each job.
-_SPARE_FILES = 256
-
-
-class Variant(BaseModel, frozen=True):
-    label: str
-    """The name of its folder."""
-    values: Choices
-    settings: Choices
-    """Fully resolved, so that a later change to a preset or a default does not reach it."""
-
-
-class Record(BaseModel, frozen=True):
-    format: Literal[1] = 1
-    vary: dict[str, str | list[Any]]
-    samples: int | None
-    search_seed: int
-    variants: list[Variant]
 
 
 @dataclass(frozen=True)
@@ -61,7 +46,36 @@ class Sweep:
 
     @property
     def axes(self) -> list[Axis]:
-        return [make_axis(key, given) for key, given in self.record.vary.items()]
+        return self.record.axes
+
+    @property
+    def size(self) -> int:
+        """How many variants it will have in the end."""
+        return len(self.variants) + self.unproposed
+
+    @property
+    def unproposed(self) -> int:
+        """The variants that Optuna has yet to choose."""
+        wanted = self.record.tuning.proposes and self.record.samples
+        return max(wanted - len(self.variants), 0) if wanted else 0
+
+    @property
+    def search(self) -> Search:
+        """Its axes and draws."""
+        return Search(axes=self.axes, samples=self.record.samples, seed=self.record.search_seed)
+
+    @property
+    def is_driven(self) -> bool:
+        return is_locked(self.folder / "lock")
+
+    @property
+    def is_busy(self) -> bool:
+        return self.is_driven or any(run.is_busy for run in self.started)
+
+    @property
+    def stop_path(self) -> Path:
+        """Ray's driver stops every variant, and proposes no more, when this file exists."""
+        return self.folder / "stop"
 
     @property
     def started(self) -> list[Run]:
@@ -71,55 +85,124 @@ class Sweep:
         return f"{self.name}/{variant.label}"
 
     def run_of(self, variant: Variant) -> Run | None:
+        if self.is_link(variant):
+            return None
         return groups.existing_run(self.runs, self.name_of(variant))
 
+    def is_link(self, variant: Variant) -> bool:
+        """In someone else's sweep, a link could lead to any folder of ours."""
+        return (self.folder / variant.label).is_symlink()
+
     def state_of(self, variant: Variant) -> str:
-        return run.status.state if (run := self.run_of(variant)) else "new"
+        if run := self.run_of(variant):
+            return groups.member_state(run.status)
+        return "damaged" if self.is_link(variant) else "new"
+
+    def refreshed(self) -> "Sweep":
+        """With the variants that Optuna has added since."""
+        if not (self.unproposed and is_sweep(self.runs, self.name)):
+            return self
+        return self._with(read_record(self.folder / RECORD).variants[len(self.variants) :])
+
+    def plan_for(self, point: Choices, machine: Choices) -> Plan:
+        """Of a variant that Optuna considers."""
+        assert self.record.base
+        choices = self.record.base.choices(point) | machine
+        require(named_code(choices))
+        return make_plan(choices)
+
+    def with_variant(self, point: Choices, plan: Plan) -> "Sweep":
+        """Stores it too. Only for the process that is `driving`."""
+        longer = self._with([_variant(len(self.variants) + 1, self.size, point, plan)])
+        longer._write()
+        return longer
 
     def has_spent_budget(self, variant: Variant) -> bool:
         run = self.run_of(variant) if variant.settings.get("simulator.budget") else None
-        is_stopped = run and run.status.state == "stopped"
-        return bool(run and is_stopped and budget_shortfall(run.plan, run.status.executions))
+        try:
+            is_stopped = run and run.status.state == "stopped"
+            return bool(run and is_stopped and budget_shortfall(run.plan, run.status.executions))
+        except InputError:
+            return False
 
-    def to_train(self, machine: Choices | None = None, retry: bool = False) -> dict[str, Plan]:
-        """The checked plans, by run name, of the variants that wait to be started or resumed."""
+    def to_train(
+        self,
+        machine: Choices | None = None,
+        retry: bool = False,
+        warn: Callable[[str], object] = lambda reason: None,
+    ) -> dict[str, Plan]:
+        """The checked plans, by run name, of the variants that wait to be started or resumed.
+
+        `warn` hears of those that cannot go on, such as for a damaged checkpoint.
+        """
         states = (*RESUMABLE, "failed") if retry else RESUMABLE
         plans = {}
         for variant in self.variants:
             if self.state_of(variant) not in states or self.has_spent_budget(variant):
                 continue
             name, settings = self.name_of(variant), variant.settings | (machine or {})
-            if run := self.run_of(variant):
-                changes = {key: settings[key] for key in groups.MACHINE_SETTINGS}
-                plans[name] = control.resumed_plan(run, changes)
-            else:
+            if not (run := self.run_of(variant)):
                 self.runs.check_new_name(name)
                 plans[name] = make_plan(settings)
+            elif isinstance(plan := groups.resumable_plan(run, settings), Plan):
+                plans[name] = plan
+            else:
+                warn(plan)
         return plans
+
+    def has_work(self, plans: dict[str, Plan]) -> bool:
+        return bool(plans or (self.unproposed and not self.is_driven))
 
     def make_jobs(self, plans: dict[str, Plan]) -> list[control.Job]:
         """The first thing that writes to disk. `plans` come from `to_train`."""
-        _allow_open_files(len(plans) + _SPARE_FILES)
+        groups.allow_open_files(len(plans))
         self._store()
-        with ExitStack() as locks:
-            jobs = []
-            for name, plan in plans.items():
-                jobs.append(groups.job_for(self.runs, name, plan))
-                locks.enter_context(jobs[-1].lock)
-            locks.pop_all()
-        return jobs
+        return groups.jobs_for(self.runs, plans)
+
+    def start_on_ray(
+        self,
+        plans: dict[str, Plan],
+        executor: Executor,
+        machine: Choices | None = None,
+        detach: bool = True,
+    ) -> Launched:
+        groups.allow_open_files(self.size)
+        if self.unproposed and (base := self.record.base):
+            # The driver has nobody to ask.
+            require(set().union(*(named_code(base.choices(one)) for one in self.search.points())))
+        own = {"sweep": self.name, "record": self.record.model_dump(), "machine": machine or {}}
+        return launch(self.runs, plans, executor, detach, **own)
+
+    @contextmanager
+    def driving(self) -> Iterator[None]:
+        """Stores the sweep. Only one driver at a time may judge its variants and add to them."""
+        self._store()
+        if not (lock := try_lock(self.folder / "lock")):
+            raise InputError(f"'{self.name}' is still training on Ray. Wait, or stop it first.")
+        with lock:
+            self.stop_path.unlink(missing_ok=True)
+            yield
 
     def stop(self) -> list[Run]:
         """Ask the variants that are training or queued to save and end, and return them."""
-        if not (busy := groups.stop_all(self.started)):
+        if is_driven := self.is_driven:
+            replace_text(self.stop_path, "")
+        if not (busy := groups.stop_all(self.refreshed().started)) and not is_driven:
             raise InputError(f"no variant of '{self.name}' is training.")
         return busy
+
+    def _with(self, further: list[Variant]) -> "Sweep":
+        variants = [*self.variants, *further]
+        return replace(self, record=self.record.model_copy(update={"variants": variants}))
 
     def _store(self) -> None:
         if not is_sweep(self.runs, self.name):
             self.runs.private_folder()
             self.folder.mkdir(parents=True, exist_ok=True)
-            replace_text(self.folder / RECORD, self.record.model_dump_json(), durable=True)
+            self._write()
+
+    def _write(self) -> None:
+        replace_text(self.folder / RECORD, self.record.model_dump_json(), durable=True)
 
 
 def plan_sweep(search: Search, runs: Runs, name: str | None = None, stem: str = "") -> Sweep:
@@ -127,18 +210,29 @@ def plan_sweep(search: Search, runs: Runs, name: str | None = None, stem: str = 
 
     With no `name`, the sweep is the first of `stem`, `stem`-2, … that is free or is this sweep.
     """
+    tuning = search.tuning
+    tuning.check(search.samples)
     points = search.points()
     plans = [_checked_plan(search, point) for point in points]
     variants = [
-        Variant(
-            label=_label(number, len(points), point),
-            values=point,
-            settings=plan.config.as_choices(),
-        )
+        _variant(number, len(points), point, plan)
         for number, (point, plan) in enumerate(zip(points, plans, strict=True), 1)
     ]
+    if tuning.proposes:
+        # Optuna has nothing to learn from yet, so its first variants are the random draws.
+        variants = variants[: tuning.under_way(len(points))]
     vary = {axis.key: axis.given for axis in search.axes}
-    record = Record(vary=vary, samples=search.samples, search_seed=search.seed, variants=variants)
+    try:
+        record = Record(
+            vary=vary,
+            samples=search.samples,
+            search_seed=search.seed,
+            variants=variants,
+            tuning=tuning,
+            base=search.base if tuning.proposes else None,
+        )
+    except ValidationError as error:
+        raise InputError(f"this cannot be stored: {error.errors()[0]['msg']}.", "--vary") from None
     if name is None:
         stem = _safe(stem or "-".join([control.env_stem(plans[0]), *short_keys([*vary]).values()]))
         names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
@@ -148,7 +242,7 @@ def plan_sweep(search: Search, runs: Runs, name: str | None = None, stem: str = 
     elif difference := _difference(open_sweep(runs, name).record, record):
         remedy = "Choose another name, or give only the sweep's name to go on with it."
         raise InputError(f"the sweep '{name}' exists with {difference}. {remedy}", "name")
-    return Sweep(name, runs, record)
+    return Sweep(name, runs, record).refreshed()
 
 
 def is_sweep(runs: Runs, name: str) -> bool:
@@ -164,11 +258,7 @@ def open_sweep(runs: Runs, name: str) -> Sweep:
             f"there is no sweep '{name}' in {runs.folder}.{hint} "
             "`qrltui sweep --list` shows the sweeps."
         )
-    path = runs.folder / name / RECORD
-    try:
-        return Sweep(name, runs, Record.model_validate_json(path.read_bytes()))
-    except (OSError, ValidationError):
-        raise InputError(f"{path} is damaged. Restore it from a copy.") from None
+    return Sweep(name, runs, read_record(runs.folder / name / RECORD))
 
 
 def sweep_names(runs: Runs) -> list[str]:
@@ -204,6 +294,11 @@ def _checked_plan(search: Search, point: Choices) -> Plan:
         raise InputError(f"{error.reason} (In the variant with {values}.)", error.key) from None
 
 
+def _variant(number: int, total: int, point: Choices, plan: Plan) -> Variant:
+    label = _label(number, total, point)
+    return Variant(label=label, values=point, settings=plan.config.as_choices())
+
+
 def _label(number: int, total: int, point: Choices) -> str:
     """The number alone keeps labels apart, whatever is cut or replaced in the rest."""
     words = short_keys([*point])
@@ -213,36 +308,32 @@ def _label(number: int, total: int, point: Choices) -> str:
 
 def _safe(text: str) -> str:
     """A folder name that needs no quoting in a shell."""
-    return re.sub(r"[^A-Za-z0-9_.=+-]+", "-", text)[:_LONGEST_LABEL].strip(".-") or "sweep"
+    return re.sub(r"[^A-Za-z0-9_.=+-]+", "-", text)[:LONGEST_LABEL].strip(".-") or "sweep"
 
 
 def _is_free_or_same(runs: Runs, name: str, record: Record) -> bool:
     if is_sweep(runs, name):
-        return not _difference(open_sweep(runs, name).record, record)
+        try:
+            return not _difference(open_sweep(runs, name).record, record)
+        except InputError:
+            return False
     return not os.path.lexists(runs.folder / name)
 
 
 def _difference(stored: Record, wanted: Record) -> str | None:
     if [*stored.vary] != [*wanted.vary]:
         return f"the axes {', '.join(stored.vary)}"
-    if len(stored.variants) != len(wanted.variants):
+    if stored.tuning != wanted.tuning:
+        return " ".join(stored.tuning.flags) or "neither ASHA nor Optuna"
+    if wanted.tuning.proposes:
+        for part in ("vary", "samples", "search_seed"):
+            if getattr(stored, part) != getattr(wanted, part):
+                return f"{part} = {getattr(stored, part)!a}"
+    elif len(stored.variants) != len(wanted.variants):
         return f"{len(stored.variants):,} variants, not {len(wanted.variants):,}"
-    for old, new in zip(stored.variants, wanted.variants, strict=True):
+    for old, new in zip(stored.variants, wanted.variants, strict=False):
         if difference := groups.first_difference(old.settings, new.settings):
             return difference
         if old.label != new.label:
             return f"the variant {old.label}, not {new.label}"
     return None
-
-
-def _allow_open_files(needed: int) -> None:
-    """Shells often allow only 256 or 1,024. A detached worker inherits the higher limit."""
-    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-    try:
-        if 0 <= allowed < needed:
-            resource.setrlimit(resource.RLIMIT_NOFILE, (needed, most))
-    except (ValueError, OSError):
-        raise InputError(
-            f"the sweep needs {needed:,} open files, and this system allows {most:,}. "
-            "Use fewer variants, or have the limit (ulimit -Hn) raised."
-        ) from None

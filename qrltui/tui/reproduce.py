@@ -8,6 +8,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
+from ..cluster.options import Executor
 from ..drawing.look import fitted, wrapped
 from ..envs.canvas import stacked
 from ..envs.errors import InputError
@@ -19,6 +20,7 @@ from .compare import CompareScreen
 from .dialogs import Choice, Confirm, Menu
 from .drawing import Drawing
 from .keys import key
+from .on_ray import edit_options, start_in_background
 from .page import BACK, Page
 from .rows import RowList
 
@@ -33,10 +35,9 @@ class Form:
     quick: bool = True
     corrected: bool = False
 
-    @property
-    def command(self) -> str:
+    def command(self, executor: Executor) -> str:
         flags = ["--quick"] * self.quick + ["--corrected"] * self.corrected
-        return shlex.join(["qrltui", "reproduce", self.figure, *flags])
+        return shlex.join(["qrltui", "reproduce", self.figure, *flags, *executor.flags])
 
 
 @dataclass(frozen=True)
@@ -69,13 +70,14 @@ class ReproduceScreen(Page):
         key("c", "toggle_corrected", "Corrected", "Switch the corrections on or off"),
         key("v", "compare", "Compare", "Compare this variant with the others of its panel"),
         key("enter", "open", "Open", "Open this variant's monitor"),
+        key("x", "executor", "Where", "Train on the local queue, or on Ray"),
         BACK,
     ]
     poll_seconds = 1.0
 
     def __init__(self) -> None:
         super().__init__()
-        self.form = Form()
+        self.form, self.executor = Form(), Executor()
         self.progress: Progress | str = "Planning…"
         """A text stands for a form that cannot be planned."""
         self._studies: dict[Form, Reproduction] = {}
@@ -142,14 +144,26 @@ class ReproduceScreen(Page):
     def action_toggle_corrected(self) -> None:
         self._choose(replace(self.form, corrected=not self.form.corrected))
 
+    def action_executor(self) -> None:
+        def take(executor: Executor) -> None:
+            self.executor = executor
+            self.about.redraw()
+
+        edit_options(self, "Where to train", self.executor, take)
+
     def action_train(self) -> None:
         assert isinstance(self.progress, Progress)
         study, seconds = self.progress.study, self.progress.seconds_left
 
+        def warn(reason: str) -> None:
+            self.notify(reason, severity="warning", markup=False)
+
         def start(is_confirmed: bool | None = True) -> None:
             with self.reporting():
-                if is_confirmed:
-                    study.start()
+                if is_confirmed and (where := self.executor.checked()).is_ray:
+                    start_in_background(self, where, lambda: study.start(where, warn=warn))
+                elif is_confirmed:
+                    study.start(warn=warn)
             self.poll_now()
 
         if seconds < _LONG_SECONDS:
@@ -194,10 +208,12 @@ class ReproduceScreen(Page):
         if isinstance(self.progress, str):
             return wrapped(Text(self.progress, "yellow"), width)
         study, left = self.progress.study, format_seconds(self.progress.seconds_left)
-        outlook = f"Roughly {left} on {counted(study.workers, 'core')}."
+        alike = " like this machine's" * bool(self.executor.address)
+        outlook = f"Roughly {left} on {counted(study.workers, 'core')}{alike}."
         outlook = "Finished." if self.progress.states == {"finished"} else outlook
         claim = wrapped(Text(f"The claim: {study.experiment.claim}"), width)
-        return stacked(claim, Text.assemble(f"{outlook}  ", (self.form.command, "dim")), Text())
+        line = Text.assemble(f"{outlook}  ", (self.form.command(self.executor), "dim"))
+        return stacked(claim, wrapped(line, width), Text())
 
     def _draw_variant(self, name: str, width: int) -> Text:
         assert isinstance(self.progress, Progress)

@@ -12,6 +12,7 @@ from .. import control
 from ..analysis.comparison import Recipe
 from ..analysis.export import check_destination
 from ..analysis.tables import text_table
+from ..cluster.options import Executor, cluster_question
 from ..drawing.look import wrapped
 from ..drawing.named_code import code_of_sweep
 from ..drawing.status import STATES
@@ -27,9 +28,10 @@ from ..sweeps.sweep import RESUMABLE, Sweep, open_sweep, overview, plan_sweep
 from ..sweeps.terminal import draw_heat_map
 from .compare import CompareScreen
 from .consent import with_consent
-from .dialogs import Choice, Menu, Prompt
+from .dialogs import Choice, Confirm, Menu, Prompt
 from .drawing import Drawing, Pane
 from .keys import key
+from .on_ray import edit_options, start_in_background
 from .page import BACK, Page
 from .rows import RowList
 from .saving import ask_where
@@ -60,13 +62,19 @@ class SweepScreen(Page):
         key("e", "save", "Export", "Save the heat map or the table"),
         key("a", "compare", "Compare", "Compare the curves of the best variants"),
         key("w", "window", "Window", "Change how many episodes the final return covers"),
+        key("x", "executor", "Where", "Train on the local queue, or on Ray"),
         key("R", "resume(True)", "Retry", "Resume the failed variants too"),
         BACK,
     ]
     poll_seconds = 1.0
 
-    def __init__(self, sweep: Sweep) -> None:
+    def __init__(
+        self, sweep: Sweep, executor: Executor | None = None, is_typed: bool = True
+    ) -> None:
+        """Unless `is_typed`, the executor comes from a file, and its address needs a yes."""
         super().__init__()
+        self.executor = executor or Executor()
+        self._foreign_address = "" if is_typed else self.executor.address
         self.sweep, self.by, self.window = sweep, FINAL, Recipe.window
         self.axes = map_axes(sweep.axes, [])
         self.ranking: Ranking | None = None
@@ -83,7 +91,7 @@ class SweepScreen(Page):
         yield from (self.columns, self.table, self.map)
 
     def subject(self) -> str:
-        return self.sweep.name
+        return self.sweep.name + f", on {self.executor.place}" * self.executor.is_ray
 
     def aside(self) -> Text:
         return Text(self.ranking.tally if self.ranking else "", "dim")
@@ -99,6 +107,7 @@ class SweepScreen(Page):
 
     def polled(self, result: tuple[Ranking, str]) -> None:
         self.ranking, self.problem = result
+        self.sweep = self.ranking.sweep
         self._show()
 
     def on_resize(self) -> None:
@@ -107,6 +116,8 @@ class SweepScreen(Page):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         rows = self.ranking.rows if self.ranking else []
         states = {row.state for row in rows}
+        if self.sweep.unproposed and not states & {*ACTIVE}:
+            states.add("new")
         offered = {
             "open": any(r.state != "new" for r in rows if r.variant.label == self.table.current),
             "stop": bool(states & {*ACTIVE}),
@@ -133,12 +144,27 @@ class SweepScreen(Page):
             self.notify("Stopping and saving.", timeout=2)
 
     def action_resume(self, retry: bool = False) -> None:
-        def start() -> None:
-            start_sweep(self.sweep, retry)
+        def start(is_confirmed: bool | None = True) -> None:
+            with self.reporting():
+                if is_confirmed:
+                    start_sweep(self, self.sweep, self.executor, retry)
             self.poll_now()
 
+        def ask() -> None:
+            if self._foreign_address and self._foreign_address == self.executor.address:
+                self.app.push_screen(Confirm("Join it?", cluster_question(self.executor)), start)
+            else:
+                start()
+
         with self.reporting():
-            with_consent(self, code_of_sweep(self.sweep), start)
+            with_consent(self, code_of_sweep(self.sweep), ask)
+
+    def action_executor(self) -> None:
+        def take(executor: Executor) -> None:
+            self.executor = executor
+            self.title_bar.redraw()
+
+        edit_options(self, "Where to train", self.executor, take)
 
     def action_order(self) -> None:
         def take(measure: Measure | None) -> None:
@@ -210,23 +236,30 @@ class SweepScreen(Page):
         return stacked(*(wrapped(note, width) for note in notes), drawn, *remarks)
 
 
-def start_sweep(sweep: Sweep, retry: bool = False) -> None:
-    if plans := sweep.to_train(retry=retry):
+def start_sweep(page: Page, sweep: Sweep, executor: Executor, retry: bool = False) -> None:
+    def warn(reason: str) -> None:
+        page.app.notify(reason, severity="warning", markup=False)
+
+    where, plans = executor.checked(sweep.record.tuning), sweep.to_train(retry=retry, warn=warn)
+    if where.is_ray and sweep.has_work(plans):
+        start_in_background(page, where, lambda: sweep.start_on_ray(plans, where))
+    elif plans:
         control.detach(*sweep.make_jobs(plans))
 
 
 def choose_sweep(app: "Workbench") -> None:
     """A menu of the stored sweeps, and of the two ways to a new one."""
 
-    def from_file(text: str) -> Sweep:
+    def from_file(text: str) -> SweepScreen:
         search = read_search(text.strip())
         if not search.axes:
             raise InputError("It varies nothing. Name a file with a [sweep.vary] table.")
-        return plan_sweep(search, app.runs, stem=Path(text.strip()).stem)
+        sweep = plan_sweep(search, app.runs, stem=Path(text.strip()).stem)
+        return SweepScreen(sweep, search.executor, is_typed=False)
 
-    def show(sweep: Sweep | None) -> None:
-        if sweep:
-            app.push_screen(SweepScreen(sweep))
+    def show(screen: SweepScreen | None) -> None:
+        if screen:
+            app.push_screen(screen)
 
     def take(name: str | None) -> None:
         if name == _NEW:
@@ -235,7 +268,7 @@ def choose_sweep(app: "Workbench") -> None:
             app.push_screen(Prompt("Sweep", "The TOML file:", "", from_file), show)
         elif name:
             try:
-                show(open_sweep(app.runs, name))
+                show(SweepScreen(open_sweep(app.runs, name)))
             except InputError as error:
                 app.notify(str(error), severity="error", markup=False)
 

@@ -8,6 +8,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
+from ..cluster.options import Executor, Tuning
 from ..config import SETTINGS, find_setting, format_value
 from ..drawing.look import fitted, wrapped
 from ..envs.canvas import stacked
@@ -23,18 +24,22 @@ from .draft import Draft
 from .drawing import Drawing, Pane
 from .form import MAIN
 from .keys import key
+from .on_ray import edit_options
 from .page import BACK, Page
 from .rows import RowList
 from .saving import ask_to_save
 from .sweep import SweepScreen, start_sweep
 
 _ADD, _SAMPLES, _SEED, _NAME, _START = "Vary", "Samples", "Search seed", "Name", "Start"
+_TUNING, _WHERE = "Tuning", "Train on"
 _TYPE_IT = "Another key…"
 _HELP = {
     _ADD: "Choose a setting, then its values.",
     _SAMPLES: "How many variants to draw at random. Empty: the whole grid.",
     _SEED: "The seed of the random draws.",
     _NAME: "The sweep's folder. Empty: named after what it varies.",
+    _TUNING: "Prune lagging variants with ASHA, or let Optuna choose the samples. Both use Ray.",
+    _WHERE: "The local queue, a local Ray instance or a Ray cluster, and what each trial gets.",
     _START: "Training runs in the background, and goes on if the workbench is closed.",
 }
 _VALUES_HELP = f"Write {SYNTAX}. A further :N makes N evenly spread points of a range."
@@ -49,10 +54,13 @@ class SweepDraft:
     samples: int | None = None
     seed: int = 0
     name: str = ""
+    tuning: Tuning = field(default_factory=Tuning)
+    executor: Executor = field(default_factory=Executor)
 
     def search(self, base: Draft) -> Search:
         fixed = {key: value for key, value in base.overrides.items() if key not in self.axes}
-        return Search(base.source, fixed, [*self.axes.values()], self.samples, self.seed)
+        axes = [*self.axes.values()]
+        return Search(base.source, fixed, axes, self.samples, self.seed, self.tuning, self.executor)
 
 
 class SweepFormScreen(Page):
@@ -116,6 +124,10 @@ class SweepFormScreen(Page):
             self.action_add()
         elif row == _START:
             self.action_start()
+        elif row == _TUNING:
+            edit_options(self, row, self.draft.tuning, self._set_options)
+        elif row == _WHERE:
+            edit_options(self, row, self.draft.executor, self._set_options)
         elif row in _HELP:
             now = {_SAMPLES: self.draft.samples, _SEED: self.draft.seed, _NAME: self.draft.name}
             text = "" if now[row] is None else str(now[row])
@@ -131,9 +143,9 @@ class SweepFormScreen(Page):
         self._show()
         with self.reporting():
             if self.sweep:
-                start_sweep(self.sweep)
+                start_sweep(self, self.sweep, self.draft.executor)
                 self.draft.name = ""
-                self.app.switch_screen(SweepScreen(self.sweep))
+                self.app.switch_screen(SweepScreen(self.sweep, self.draft.executor))
 
     def action_save(self) -> None:
         assert self.sweep
@@ -180,10 +192,18 @@ class SweepFormScreen(Page):
             self.draft.seed = int(text or 0)
         self._show()
 
+    def _set_options(self, options: Tuning | Executor) -> None:
+        if isinstance(options, Tuning):
+            self.draft.tuning = options
+        else:
+            self.draft.executor = options
+        self._show()
+
     def _show(self, current: str | None = None) -> None:
         draft = self.draft
         try:
             sweep = plan_sweep(draft.search(self.base), self.base.runs, draft.name or None)
+            draft.executor.checked(draft.tuning)
             work = Text(describe_work(sweep, sweep.to_train()), "bold")
             self.sweep = sweep
             self._preview = stacked(work, *(Text(variant.label) for variant in sweep.variants))
@@ -191,7 +211,9 @@ class SweepFormScreen(Page):
             first_step = Text("Nothing varies yet. Press v to choose a setting.", "dim")
             self.sweep, self._preview = None, Text(str(error), "red") if draft.axes else first_step
         seed = [] if draft.samples is None else [_SEED]
-        self.form.show([*draft.axes, _ADD, _SAMPLES, *seed, _NAME, _START], current)
+        self.form.show(
+            [*draft.axes, _ADD, _SAMPLES, *seed, _NAME, _TUNING, _WHERE, _START], current
+        )
         self.form.refresh(layout=True)
         self.variants.redraw()
         self.command.redraw()
@@ -207,7 +229,10 @@ class SweepFormScreen(Page):
         label = fitted(Text(row, "dim"), max(map(len, [_SEED, *draft.axes])) + 2)
         if row in draft.axes:
             return Text.assemble(label, (draft.axes[row].text, "bold yellow"))
+        implied = {"executor": "ray"} if draft.tuning.given and not draft.executor.executor else {}
         values = {
+            _TUNING: " ".join(draft.tuning.flags) or "none",
+            _WHERE: draft.executor.changed(implied).place,
             _SAMPLES: "the whole grid" if draft.samples is None else f"{draft.samples} at random",
             _SEED: str(draft.seed),
             _NAME: draft.name or (self.sweep.name if self.sweep else ""),

@@ -1,5 +1,8 @@
 import csv
 import json
+import os
+import shutil
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -101,3 +104,78 @@ def test_a_sweep_fails_if_every_variant_does(make_sweep, pretend, sweep_command)
     pretend(make_sweep("circuit.layers=1,2"), lambda _: ("failed", [[1.0]] * 2))
     with pytest.raises(TrainingError, match=r"every variant of 's' failed\. It diverged"):
         sweep_command("s")
+
+
+def test_a_pruned_variant_has_no_rank_and_is_not_resumed(grid, sweep_command):
+    run, verdict = grid.started[5], "Pruned: at 10% of training it lagged."
+    run.write_status(run.status.model_copy(update={"message": verdict}))
+    pruned = json.loads(sweep_command("s", "--report", "--json"))["variants"][4]
+    assert (pruned["state"], pruned["rank"], pruned["note"]) == ("pruned", None, verdict)
+    text = sweep_command("s", "--report")
+    assert "ASHA pruned 1 variant" in text and "To go on" not in text
+    assert run.name not in grid.to_train(retry=True)
+
+
+def test_damaged_variants_hide_no_others(grid, sweep_command, tmp_path):
+    emptied, linked, *_, stopped = grid.started
+    shutil.rmtree(emptied.path)
+    emptied.path.mkdir()
+    linked.path.symlink_to(linked.path.rename(tmp_path / "elsewhere"))
+    stopped.checkpoint_path().write_bytes(b"cut")
+    report = json.loads(sweep_command("s", "--report", "--json"))
+    states = Counter(one["state"] for one in report["variants"])
+    assert states == {"finished": 2, "damaged": 2, "failed": 1, "stopped": 1}
+    reasons = []
+    assert [*grid.to_train(retry=True, warn=reasons.append)] == [grid.started[3].name]
+    assert len(reasons) == 1 and stopped.name in reasons[0]
+
+
+def first_variant(**changes):
+    return lambda record: record | {"variants": [record["variants"][0] | changes]}
+
+
+@pytest.mark.parametrize(
+    ("spoil", "reason"),
+    [
+        (first_variant(label="../x"), "label"),
+        (first_variant(label="1/../../x"), "label"),
+        (first_variant(label="1\x1b[2J"), "label"),
+        (first_variant(label="1\n"), "label"),
+        (first_variant(values={"circuit.layers": 77}), "not on the axes"),
+        (first_variant(settings={}), "incomplete"),
+        (first_variant(settings={"learner.clip": None}), "null"),
+        (lambda record: record | {"variants": record["variants"] * 2}, "share a label"),
+        (lambda record: record | {"variants": []}, "at least 1"),
+        (lambda record: record | {"vary": {"env.kwargs.\x1b[2J": [1]}}, "not printable"),
+        (lambda record: record | {"vary": {"no.such": [1]}}, "no such setting"),
+        (lambda record: record | {"tuning": {"sampler": "optuna"}}, "Optuna"),
+        (lambda record: record | {"search_seed": float("nan")}, "NaN"),
+        (lambda record: record | {"format": 99}, "format 99"),
+        (lambda record: [record], "damaged"),
+    ],
+)
+def test_a_spoilt_record_is_refused_by_name(runs, make_sweep, sweep_command, spoil, reason):
+    (sweep := make_sweep("circuit.layers=1,2")).make_jobs({})
+    path = sweep.folder / "sweep.json"
+    path.write_text(json.dumps(spoil(json.loads(path.read_text()))))
+    with pytest.raises(InputError, match=rf"sweep\.json.*{reason}") as refusal:
+        sweep_command("s")
+    assert str(refusal.value).isprintable() and not list(runs)
+    assert "damaged" in sweep_command("--list")
+
+
+def test_a_huge_record_is_not_read(make_sweep, sweep_command):
+    (sweep := make_sweep("circuit.layers=1,2")).make_jobs({})
+    os.truncate(sweep.folder / "sweep.json", 2 * 10**8)
+    with pytest.raises(InputError, match="larger than"):
+        sweep_command("s", "--report")
+
+
+def test_escape_codes_in_values_and_names_stay_text(runs, make_sweep, sweep_command):
+    (sweep := make_sweep("circuit.layers=1")).make_jobs({})
+    record, word = sweep.record.model_dump(), "[red]\x1b[2J"
+    record["vary"], record["variants"][0]["values"] = {"env.id": [word]}, {"env.id": word}
+    (sweep.folder / "sweep.json").write_text(json.dumps(record))
+    shutil.copytree(sweep.folder, runs.folder / word)
+    for text in (sweep_command("s", "--report"), sweep_command("--list")):
+        assert "[red]" in text and "\x1b" not in text

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from qrltui import control
+from qrltui.envs.errors import InputError
 from qrltui.sweeps.axes import parse_axes
 from qrltui.sweeps.search import Search, read_search
 from qrltui.sweeps.sweep import open_sweep, plan_sweep
@@ -115,3 +116,65 @@ async def test_pretraining_uses_the_builders_choices_and_offers_its_file(open_ap
         await app.sees("autoencoder.pretrained=xtaken.npz")
     chosen = draft.checked_plan().config.autoencoder
     assert (chosen.mode, chosen.latent, Path(chosen.pretrained).name) == ("frozen", 3, "xtaken.npz")
+
+
+@pytest.fixture
+def launched(monkeypatch):
+    """What the app asks of Ray, which is then refused. No driver starts."""
+    requests = []
+
+    def launch(runs, plans, executor, detach, **sweep):
+        requests.append((len(plans), executor.given, sweep.get("record", {}).get("tuning")))
+        raise InputError("no node has room.")
+
+    monkeypatch.setattr("qrltui.cluster.options.find_spec", bool)
+    for module in ("sweeps.sweep", "paper.reproduction"):
+        monkeypatch.setattr(f"qrltui.{module}.launch", launch)
+    return requests
+
+
+async def test_the_form_offers_ray_and_early_stopping(open_app, launched):
+    async with open_app() as app:
+        await app.press("n", "w", "v", "enter")
+        await app.type("0.1,0.2")
+        await app.press("end", "up", "enter", "down", "down", "enter")
+        await app.type("0")
+        await app.sees("0 is not allowed")
+        await app.press("backspace")
+        await app.type("2")
+        await app.sees("cpus per trial: 2")
+        await app.press("escape")
+        await app.sees("this is for Ray", "Train: blocked")
+        await app.press("up", "enter", "down", "down", "enter", "down", "enter", "escape")
+        await app.sees("a local Ray instance", "ASHA judges", "--early-stop asha")
+        await app.press("t")
+        await app.sees("no node has room")
+    ((variants, executor, tuning),) = launched
+    assert (variants, executor) == (2, {"executor": "ray", "cpus_per_trial": 2})
+    assert tuning["early_stop"] == "asha"
+
+
+async def test_a_files_cluster_is_joined_only_after_a_yes(open_app, launched):
+    Path("far.toml").write_text('sweep.address = "127.0.0.1:1"\nsweep.vary.circuit.layers = [1, 2]')
+    async with open_app() as app:
+        await app.press("W", "down", "enter")
+        await app.type("far.toml")
+        await app.sees("2 new")
+        await app.press("r")
+        await app.sees("Do you trust it?")
+        await app.press("n", "r")
+        assert not launched
+        await app.press("y")
+        await app.sees("no node has room")
+    assert [request[:2] for request in launched] == [(2, {"address": "127.0.0.1:1"})]
+
+
+async def test_an_experiment_goes_to_ray(open_app, launched):
+    async with open_app() as app:
+        await app.press("P")
+        await app.sees("large-l3")
+        await app.press("x", "enter", "down", "enter", "escape")
+        await app.sees("--executor ray")
+        await app.press("t")
+        await app.sees("no node has room")
+    assert launched == [(6, {"executor": "ray"}, None)]
