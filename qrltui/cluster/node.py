@@ -68,6 +68,7 @@ class Node:
         }
         self._followers = {name: mirror.Follower(run.path) for name, run in self._runs.items()}
         self._changes: dict[str, list[Change]] = {}
+        self._running: dict[str, int] = {}
         self._is_over, self._problem, self._due, self._was_compiling = False, "", 0.0, False
         jobs = [Job(run, run.lock()) for run in self._runs.values()]
         threading.Thread(target=self._work, args=(jobs,), daemon=True).start()
@@ -117,8 +118,13 @@ class Node:
         """
         self._compiles += self._was_compiling and status.state != "compiling"
         self._was_compiling = status.state == "compiling"
+        self._running.pop(run.name, None)
+        if status.state == "running":
+            self._running[run.name] = status.steps
+        # They publish in turn, and one that reached a rung ahead of the rest would have no rivals.
+        is_level = len(set(self._running.values())) <= 1
         with self._has_news:
-            if time.monotonic() >= self._due and not self._changes:
+            if is_level and time.monotonic() >= self._due and not self._changes:
                 self._collect()
                 self._has_news.notify()
 

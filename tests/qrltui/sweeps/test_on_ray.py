@@ -119,7 +119,8 @@ def test_asha_prunes_and_a_stop_ends_optunas_search(runs, make_sweep, drivers, s
     (driver,) = drivers()
     first = open_sweep(runs, "s")
     slow, quick = sorted(first.variants, key=lambda one: one.values["learner.learning_rate"])
-    until(lambda: first.state_of(slow) == "pruned")
+    until(lambda: not first.run_of(slow).is_busy)
+    assert "at 1% of training" in first.run_of(slow).status.message
 
     report = json.loads(sweep_command("s", "--stop", "--json"))
     until(lambda: is_gone(driver))
