@@ -7,50 +7,31 @@ imports neither a user's module nor MiniGrid, so opening someone's run runs no c
 import numpy as np
 from rich.text import Text
 
-from . import BUILDER, DRONES, LAKE, OFFLOADING, RADIO, RECALL
 from .canvas import stacked
+from .catalogue import entry, load
 from .minigrid import is_minigrid
 from .observations import Part
-from .scenes.acrobot import AcrobotScene
-from .scenes.builder import BuilderScene
 from .scenes.cartpole import CartPoleScene
-from .scenes.drones import DronesScene
-from .scenes.lake import LakeScene
 from .scenes.maze import MazeScene
 from .scenes.minigrid import MiniGridScene
-from .scenes.mountain_car import MountainCarScene
-from .scenes.offloading import OffloadingScene
-from .scenes.pendulum import PendulumScene
 from .scenes.picture import picture
-from .scenes.radio import RadioScene
-from .scenes.recall import RecallScene
 from .scenes.scene import Scene
 from .scenes.values import ValuesScene, numbered_names
 from .settings import EnvSettings
-from .task import CARTPOLES, MAZES, Task
+from .task import Task
 
 __all__ = ["Art", "picture"]
 
-_SCENES: dict[str, type[Scene]] = {
-    **dict.fromkeys(CARTPOLES, CartPoleScene),
-    **dict.fromkeys(MAZES, MazeScene),
-    "Acrobot-v1": AcrobotScene,
-    "MountainCar-v0": MountainCarScene,
-    "MountainCarContinuous-v0": MountainCarScene,
-    "Pendulum-v1": PendulumScene,
-    LAKE: LakeScene,
-    RADIO: RadioScene,
-    RECALL: RecallScene,
-    OFFLOADING: OffloadingScene,
-    DRONES: DronesScene,
-    BUILDER: BuilderScene,
-}
+
+def _scene_of(settings: EnvSettings, task: Task) -> Scene:
+    if own := entry(settings.id).scene:
+        return load(own)(settings, task)
+    return (MiniGridScene if is_minigrid(settings.id) else ValuesScene)(settings, task)
 
 
 class Art:
     def __init__(self, settings: EnvSettings, task: Task) -> None:
-        other = MiniGridScene if is_minigrid(settings.id) else ValuesScene
-        self._scene = scene = _SCENES.get(settings.id, other)(settings, task)
+        self._scene = scene = _scene_of(settings, task)
         self.task = task
         self.has_scene = not isinstance(scene, ValuesScene)
         """The environment has a drawing of its own."""

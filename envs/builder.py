@@ -28,7 +28,7 @@ class BuilderEnv(gymnasium.Env[np.ndarray, int]):
     ) -> None:
         self.render_mode, self._noise = render_mode, noise
         self._rules = rules = Building(target, noise, fidelity)
-        self.action_names = rules.action_names
+        self.action_names, self.hidden_size = rules.action_names, rules.state_size
         self.action_space = spaces.Discrete(len(rules.gates))  # type: ignore[assignment]
         self.observation_space = spaces.Box(-1, 1, rules.spread.shape)
         if (at_start := rules.fidelities([])[0]) > fidelity - _ROUNDING:

@@ -27,17 +27,17 @@ class Building(Rules):
 
     Action 6i + g appends RZ(π/4), X, Y, Z or H on qubit i, or CNOT from i to i + 1 mod n; a lone
     qubit has no CNOT. The observation is (⟨X⟩, ⟨Y⟩, ⟨Z⟩) of each qubit. A gate costs 0.01. Once
-    F = ⟨target|ρ|target⟩ exceeds `threshold`, the step also pays F and the episode ends.
+    F = ⟨target|ρ|target⟩ exceeds `fidelity`, the step also pays F and the episode ends.
 
     With `noise` p, each qubit of a gate then suffers X, Y or Z with chance p/3 each. Reading the
     observation or F flips each qubit with chance p, which leaves the state as it was.
     """
 
     def __init__(
-        self, target: str, noise: float, threshold: float, arrays: Any = np, dtype: str = "float64"
+        self, target: str, noise: float, fidelity: float, arrays: Any = np, dtype: str = "float64"
     ) -> None:
         super().__init__(arrays, dtype)
-        self.target, self.threshold = read_target(target), threshold
+        self.target, self.threshold = read_target(target), fidelity
         self.qubits = n = len(self.target).bit_length() - 1
         self.gates = [
             Gate(name, (qubit, (qubit + 1) % n) if name == "CNOT" else (qubit,))

@@ -10,6 +10,7 @@ import gymnasium
 import numpy as np
 
 from .errors import InputError
+from .extras import install_line
 from .table import TableEnv, TransitionTable
 
 LARGEST_CODE = 10
@@ -41,8 +42,8 @@ def register_minigrid() -> None:
         import_module("minigrid")
     except ImportError as error:
         reason = (
-            f"MiniGrid is not installed ({error}). In the qrltui checkout, run "
-            "`scripts/setup --extra minigrid` or `pip install '.[minigrid]'`."
+            f"MiniGrid is not installed ({error}). To add it: {install_line('minigrid')}, or in "
+            "a checkout: scripts/setup --extra minigrid"
         )
         raise InputError(reason, "env.id") from None
 

@@ -16,12 +16,14 @@ ByAgent = dict[str, Any]
 class RulesEnv(ParallelEnv):
     """Every agent gets the same reward, and all are cut off after `max_cycles` steps, unless 0."""
 
-    rules_class: type[TeamRules]
-
     def __init__(
-        self, agents: int = USUAL_AGENTS, max_cycles: int = 30, render_mode: str | None = None
+        self,
+        rules_class: type[TeamRules],
+        agents: int = USUAL_AGENTS,
+        max_cycles: int = 30,
+        render_mode: str | None = None,
     ) -> None:
-        self._rules = rules = self.rules_class(agents)
+        self._rules = rules = rules_class(agents)
         self.max_cycles, self.render_mode = max_cycles, render_mode
         self.metadata = {"name": f"{type(rules).__name__.lower()}_v0", "render_modes": []}
         self.possible_agents = [f"{rules.role}_{index}" for index in range(agents)]
@@ -74,10 +76,12 @@ class RulesEnv(ParallelEnv):
 
 
 class OffloadingEnv(RulesEnv):
-    rules_class = Offloading
+    def __init__(self, *values: Any, **keywords: Any) -> None:
+        super().__init__(Offloading, *values, **keywords)
 
 
 class DronesEnv(RulesEnv):
     """A stand-in task: see `drones`."""
 
-    rules_class = Drones
+    def __init__(self, *values: Any, **keywords: Any) -> None:
+        super().__init__(Drones, *values, **keywords)

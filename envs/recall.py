@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from .errors import whole_number
+from .errors import InputError, whole_number
 from .table import TableEnv, TransitionTable
 
 CUES = ("left", "right")
@@ -37,6 +37,12 @@ class RecallEnv(TableEnv):
             terminal=is_prompt,
             starts=self.length * np.arange(len(CUES)),
         )
+
+    def time_limit(self, asked: int) -> int:
+        if 0 < asked < self.length:
+            reason = f"the prompt comes at step {self.length}. Raise the limit, or remove it."
+            raise InputError(reason, "env.max_steps")
+        return asked or self.length
 
     def observe(self, state: int) -> np.ndarray:
         cue, step = divmod(state, self.length)

@@ -16,6 +16,7 @@ class Rules(ABC):
     """A stepper's functions, with the shapes that `steppers` gives. `arrays` is NumPy or keras.ops.
 
     `low` and `high` bound the observation, and `centre` and `spread` give its usual range.
+    A constructor takes `arrays`, `dtype` and the settings that the catalogue lists, by name.
     """
 
     state_size: int

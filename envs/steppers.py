@@ -8,12 +8,13 @@ is `elapsed`, the number of steps that the episode had before this one. A steppe
 `noise_size` is not 0 also takes `noise`, (S, noise_size, E), uniform in [0, 1).
 """
 
-from pkgutil import resolve_name
-
 from keras import ops
 
-from .catalogue import PHYSICS
+from .catalogue import entry, load
+from .errors import InputError
+from .physics.ruled import RulesStepper
 from .physics.stepper import Outcome, PhysicsStepper, Tensor
+from .rules import Rules
 from .settings import EnvSettings
 from .table import TableEnv
 from .task import Task, as_table, make_env, observation_table
@@ -57,9 +58,27 @@ Stepper = PhysicsStepper | TableStepper
 
 def make_stepper(settings: EnvSettings, task: Task, dtype: str) -> Stepper | None:
     """None for an environment that steps on the host."""
-    if task.stepping == "physics":
-        stepper = resolve_name(f"{__package__}.physics.{PHYSICS[settings.id].stepper}")
-        return stepper(settings, dtype)
-    if task.stepping == "table" and (env := as_table(make_env(settings), settings)):
-        return TableStepper(env, dtype)
-    return None
+    if task.stepping == "host":
+        return None
+    stepper: Stepper
+    if task.stepping == "physics" and (name := entry(settings.id).stepper):
+        stepper = _physics(name, settings, dtype)
+        if len(stepper.centre) == task.observation_size:
+            return stepper
+    elif task.stepping == "table" and (env := as_table(make_env(settings), settings)):
+        stepper = TableStepper(env, dtype)
+        if stepper.observations.shape == (task.num_states, task.observation_size):
+            return stepper
+    reason = (
+        f"{settings.id!r} is not the environment that the run's task.json describes. Restore "
+        "config.toml, or train a new run."
+    )
+    raise InputError(reason, "env.id")
+
+
+def _physics(name: str, settings: EnvSettings, dtype: str) -> PhysicsStepper:
+    kind = load(name)
+    if issubclass(kind, Rules):
+        own = {key: getattr(settings, key) for key in entry(settings.id).settings}
+        return RulesStepper(kind(**own, arrays=ops, dtype=dtype))
+    return kind(settings, dtype)

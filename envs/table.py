@@ -53,6 +53,10 @@ class TableEnv(gymnasium.Env[Any, int]):
     def observe(self, state: int) -> Any:
         raise NotImplementedError
 
+    def time_limit(self, asked: int) -> int:
+        """The longest episode, under a limit from outside; 0 is none."""
+        return asked
+
     def best_return(self, max_steps: int) -> float | None:
         """Where going in circles does not pay, no best path is longer than the number of states."""
         states = len(self.table.reward)

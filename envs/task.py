@@ -1,6 +1,5 @@
 """Making an environment from its settings, and what an agent must know about it."""
 
-import math
 import re
 import sys
 import warnings
@@ -13,16 +12,13 @@ import gymnasium
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from . import BUILDER, CUED_MAZE, MAZE
 from .actions import Bounds, action_bounds, action_names
-from .builder import BuilderEnv
-from .catalogue import CARTPOLE_VIEWS, PHYSICS, TEAMS
+from .catalogue import BUILDER, CARTPOLE_VIEWS, CUED_MAZE, ENVIRONMENTS, MAZE, TEAMS, entry
 from .errors import InputError, did_you_mean
 from .layout import is_grid
 from .maze import MazeEnv
 from .minigrid import EmptyRoom, FlatView, is_empty_room, is_minigrid, register_minigrid
 from .observations import Flattener, Part
-from .recall import RecallEnv
 from .settings import EnvSettings
 from .table import TableEnv
 from .target import names_a_file, stored_target
@@ -32,11 +28,11 @@ from .trust import Code, keyword_code, module_code, require
 
 CARTPOLES = tuple(CARTPOLE_VIEWS)
 MAZES = (MAZE, CUED_MAZE)
-# Settings that only some environments have, and that go to their constructors.
+# For each setting that only some environments have, those environments.
 _OWN_SETTINGS = {
-    **dict.fromkeys(("layout", "solid_walls", "random_start"), MAZES),
-    "agents": tuple(TEAMS),
-    **dict.fromkeys(("target", "noise", "fidelity"), (BUILDER,)),
+    name: owners
+    for name in EnvSettings.model_fields
+    if (owners := [env_id for env_id, one in ENVIRONMENTS.items() if name in one.settings])
 }
 
 
@@ -144,7 +140,7 @@ def _admit(settings: EnvSettings) -> None:
 def _make(settings: EnvSettings, options: dict[str, Any]) -> gymnasium.Env[Any, Any]:
     _admit(settings)
     given = settings.model_dump(exclude_unset=True)
-    own = {name: given[name] for name in given if settings.id in _OWN_SETTINGS.get(name, ())}
+    own = {name: given[name] for name in given if name in entry(settings.id).settings}
     keywords: dict[str, Any] = own | settings.kwargs | options
     if "max_steps" in settings.model_fields_set:
         keywords["max_episode_steps"] = settings.max_steps or -1
@@ -232,19 +228,18 @@ def _describe(env: gymnasium.Env[Any, Any], settings: EnvSettings) -> Task:
     is_choice_of_each = team and isinstance(env.action_space, gymnasium.spaces.MultiDiscrete)
     bounds = () if is_choice_of_each else action_bounds(env.action_space, settings.id)
     max_steps = _time_limit(env)
-    physics = PHYSICS.get(settings.id)
+    known = entry(settings.id)
     facts: dict[str, Any] = {"stepping": "host"}
-    if physics and not settings.kwargs:
+    if known.stepper and not settings.kwargs:
         best: float | None = (max_steps or None) if settings.id in CARTPOLES else None
         facts = {"stepping": "physics", "best_return": best}
-        if isinstance(env.unwrapped, BuilderEnv):
-            facts["best_return"] = env.unwrapped.best_return(max_steps)
-            facts["hidden_size"] = 4 ** (math.prod(env.observation_space.shape or ()) // 3)
+        if best_within := getattr(env.unwrapped, "best_return", None):
+            facts["best_return"] = best_within(max_steps)
+        facts["hidden_size"] = getattr(env.unwrapped, "hidden_size", 0)
     elif finite := as_table(env, settings):
         states, best_return = len(finite.table.reward), finite.best_return(max_steps)
         facts = {"stepping": "table", "num_states": states, "best_return": best_return}
-    known = team or physics
-    names = (known and known.action_names) or action_names(env)
+    names = (team or known).action_names or action_names(env)
     parts = Flattener(env.observation_space).parts
     if settings.standardize:
         unbounded = {"is_unit": False}
@@ -263,12 +258,7 @@ def _time_limit(env: gymnasium.Env[Any, Any]) -> int:
     if isinstance(env, FlatView | TeamEnv):
         return env.max_steps
     limit = (env.spec and env.spec.max_episode_steps) or 0
-    if isinstance(recall := env.unwrapped, RecallEnv):
-        if 0 < limit < recall.length:
-            reason = f"the prompt comes at step {recall.length}. Raise the limit, or remove it."
-            raise InputError(reason, "env.max_steps")
-        return limit or recall.length
-    return limit
+    return env.unwrapped.time_limit(limit) if isinstance(env.unwrapped, TableEnv) else limit
 
 
 def as_table(env: gymnasium.Env[Any, Any], settings: EnvSettings) -> TableEnv | None:

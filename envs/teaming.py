@@ -1,8 +1,8 @@
 """Finding and making a team, and refusing games that a team with one reward cannot play."""
 
 from collections.abc import Callable
+from functools import partial
 from importlib import import_module
-from pkgutil import resolve_name
 from typing import Any
 
 import gymnasium
@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium import spaces
 
 from .actions import action_bounds
-from .catalogue import TEAMS
+from .catalogue import TEAMS, entry, load
 from .errors import InputError
 from .team import TeamEnv
 
@@ -20,7 +20,7 @@ _TRIAL_STEPS = 500
 def team_maker(env_id: str) -> Callable[..., Any] | None:
     """What makes the PettingZoo environment: one of ours, or the function of module:function."""
     if env_id in TEAMS:
-        return resolve_name(f"{__package__}.parallel:{TEAMS[env_id]}")
+        return partial(load("parallel:RulesEnv"), load(entry(env_id).stepper))
     module, has_module, name = env_id.partition(":")
     found = getattr(import_module(module), name, None) if has_module else None
     is_gymnasiums = any(spec.name == name for spec in gymnasium.registry.values())

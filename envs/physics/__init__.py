@@ -1,1 +1,1 @@
-"""Gymnasium's classic control tasks in `keras.ops`. Each is listed in `catalogue.PHYSICS`."""
+"""Gymnasium's classic control tasks in `keras.ops`. Each is listed in `catalogue`."""

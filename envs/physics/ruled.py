@@ -1,12 +1,6 @@
-"""The steppers of environments whose dynamics are `Rules`."""
+"""The stepper of environments whose dynamics are `Rules`."""
 
-from keras import ops
-
-from ..building import Building
-from ..drones import Drones
-from ..offloading import Offloading
 from ..rules import Rules
-from ..settings import EnvSettings
 from .stepper import Outcome, PhysicsStepper, Tensor
 
 
@@ -27,15 +21,3 @@ class RulesStepper(PhysicsStepper):
 
     def step(self, state: Tensor, action: Tensor, elapsed: Tensor, noise: Tensor = None) -> Outcome:
         return self._rules.step(state, action, noise)
-
-
-def offloading(settings: EnvSettings, dtype: str) -> RulesStepper:
-    return RulesStepper(Offloading(settings.agents, ops, dtype))
-
-
-def drones(settings: EnvSettings, dtype: str) -> RulesStepper:
-    return RulesStepper(Drones(settings.agents, ops, dtype))
-
-
-def building(settings: EnvSettings, dtype: str) -> RulesStepper:
-    return RulesStepper(Building(settings.target, settings.noise, settings.fidelity, ops, dtype))
