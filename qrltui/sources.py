@@ -21,6 +21,7 @@ from .envs import BUILDER, DRONES, OFFLOADING
 from .envs.catalogue import TEAMS
 from .envs.errors import InputError, did_you_mean
 from .envs.layout import is_grid
+from .envs.minigrid import is_minigrid
 from .envs.target import names_a_file
 from .envs.task import plain_id
 from .store.autoencoders import is_shape_setting
@@ -154,6 +155,9 @@ def combine(source: str | Path | None, overrides: Choices) -> Choices:
     if source in presets() and "run.steps" in overrides:
         # A preset's search suits its own length. Unset, the search takes half.
         base.pop("search.steps", None)
+    if source in presets() and _needs_standardizing(base):
+        # A preset that goes without it follows a paper.
+        base.setdefault("env.standardize", False)
     return apply_overrides(base, overrides)
 
 
@@ -181,11 +185,10 @@ def apply_overrides(base: Choices, overrides: Choices) -> Choices:
     if overrides.get("circuit.backend") == "qumode":
         base = {key: value for key, value in base.items() if key not in _SPECIFIC_TO_QUBITS}
     if _env_of(base | overrides) != _env_of(base):
-        base = {
-            key: value
-            for key, value in base.items()
-            if key == "autoencoder.latent_activation" or not key.startswith(_SPECIFIC_TO_ENV)
-        }
+        shared = ["autoencoder.latent_activation"]
+        if is_minigrid(_env_of(base)) and is_minigrid(_env_of(overrides)):
+            shared.append("env.standardize")
+        base = {k: v for k, v in base.items() if k in shared or not k.startswith(_SPECIFIC_TO_ENV)}
         if base.get("autoencoder.type") in ("dense", "conv", "bits"):
             del base["autoencoder.type"]
         if base.get("circuit.input_map") == "range":
@@ -197,7 +200,15 @@ def apply_overrides(base: Choices, overrides: Choices) -> Choices:
         base = {key: value for key, value in base.items() if not is_shape_setting(key)}
     if overrides.get("autoencoder.type") in ("none", "bits"):
         base = {key: value for key, value in base.items() if key != "autoencoder.latent"}
-    return base | overrides
+    choices = base | overrides
+    return {"env.standardize": True} | choices if _needs_standardizing(choices) else choices
+
+
+def _needs_standardizing(choices: Choices) -> bool:
+    """MiniGrid's views differ too little for a gradient. A pretrained file has its own scaling."""
+    if not is_minigrid(_env_of(choices)) or choices.get("autoencoder.pretrained"):
+        return False
+    return validate({"learner.type": learner_of(choices)}).method.has_gradient
 
 
 def _tuned_presets() -> list[str]:
