@@ -110,8 +110,11 @@ class _Track:
 class Curves:
     """Follows a log. One thread may `refresh` while another draws."""
 
-    def __init__(self, log: LogReader, axes: tuple[str, ...], names: tuple[str, ...]) -> None:
-        self._log, self.names = log, names
+    def __init__(
+        self, log: LogReader, axes: tuple[str, ...], names: tuple[str, ...], run: Run | None = None
+    ) -> None:
+        """With a `run`, seeds that have diverged in it are drawn as its score counts them."""
+        self._log, self.names, self._run = log, names, run
         self._empty = _Track(
             dict.fromkeys(axes, np.empty(0)),
             np.zeros(1, int),
@@ -119,10 +122,12 @@ class Curves:
             dict.fromkeys(names, np.zeros(1, np.int32)),
         )
         self._tracks: dict[float, _Track] = {}
+        self._diverged: tuple[list[int], float] = [], np.nan
+        """Those seeds, and the value that they count as after their last row."""
 
     @classmethod
     def of_returns(cls, run: Run) -> "Curves":
-        return cls(run.episode_log(), X_AXES, ("return",))
+        return cls(run.episode_log(), X_AXES, ("return",), run)
 
     @classmethod
     def of_metrics(cls, run: Run) -> "Curves":
@@ -130,6 +135,8 @@ class Curves:
 
     def refresh(self) -> bool:
         """Take in the new lines. Returns whether anything changed."""
+        if self._run and (status := self._run.status).lowest_return is not None:
+            self._diverged = list(status.diverged), status.lowest_return
         return sum(self._take(*block) for block in self._log.read_blocks()) > 0
 
     def _take(self, was_replaced: bool, rows: Arrays) -> bool:
@@ -146,9 +153,10 @@ class Curves:
     def series(self, name: str, framing: Framing, label: str = "", colour: str = "") -> Series:
         """The mean over seeds, in a band from the lowest seed to the highest.
 
-        A seed that has fewer episodes than others keeps its last value.
+        A seed that has fewer episodes than others keeps its last value, unless it diverged.
         """
-        tracks, axis = list(self._tracks.values()), framing.axis
+        by_seed, (diverged, lowest), axis = self._tracks, self._diverged, framing.axis
+        tracks = list(by_seed.values())
         ends = np.array([track.x[axis][[0, -1]] for track in tracks])
         if not np.isfinite(ends).any():
             return Series(np.empty(0), np.empty(0), label, colour=colour)
@@ -158,12 +166,16 @@ class Curves:
         grid = np.linspace(first, last, min(_POINTS, longest * len(tracks)))
         if longest <= _POINTS and len(tracks) == 1:
             grid = tracks[0].x[axis][tracks[0].x[axis] >= first]
-        means = np.array([track.means(name, axis, grid, framing.window) for track in tracks])
+        lines = {seed: own.means(name, axis, grid, framing.window) for seed, own in by_seed.items()}
+        for seed in diverged:
+            end = by_seed[seed].x[axis][-1] if seed in by_seed else -np.inf
+            lines[seed] = np.where(grid > end, lowest, lines.get(seed, lowest))
+        means = np.array(list(lines.values()))
         known = np.isfinite(means).sum(axis=0)
         mean = np.nansum(means, axis=0) / np.where(known, known, np.nan)
         low, high = np.fmin.reduce(means), np.fmax.reduce(means)
         has_gaps = any(track.gaps[name][-1] for track in tracks)
-        if len(tracks) == 1:
+        if len(lines) == 1:
             return Series(grid, mean, label, colour=colour, has_gaps=has_gaps)
         return Series(grid, mean, label, low, high, colour, has_gaps)
 

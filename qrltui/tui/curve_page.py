@@ -17,7 +17,8 @@ CURVE_KEYS: list[BindingType] = [
 ]
 CURVE_MEANING = (
     "The return of training episodes as a moving mean, averaged over the seeds. The band runs "
-    "from the lowest seed to the highest. A dashed line marks the best possible return."
+    "from the lowest seed to the highest. A dashed line marks the best possible return. A seed "
+    "that has diverged counts as the run's lowest return from there."
 )
 _WINDOWS = (SCORE_WINDOW, 1000, 1, 10)
 _SHARES = {1.0: "", 0.5: "last half, ", 0.1: "last tenth, "}

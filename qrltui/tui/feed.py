@@ -48,6 +48,8 @@ class RunFeed:
             "log": (run.log_path, self._read_log),
         }
         status, changed = run.status, set()
+        if self.status and status.diverged != self.status.diverged:
+            self._stamps.pop(run.episodes_path, None)
         for name, (path, read) in parts.items():
             if (now := stamp(path)) != self._stamps.get(path):
                 self._stamps[path] = now

@@ -10,6 +10,7 @@ from qrltui import InputError, TrainingError, control
 from qrltui.agents.trainer import Trainer
 from qrltui.analysis.comparison import Recipe, compare
 from qrltui.analysis.curves import load_curves
+from qrltui.drawing.curves import Curves, Framing
 from qrltui.store.files import load_arrays, save_arrays, under
 from qrltui.store.recordings import load_episodes, load_views
 from qrltui.store.runs import Runs
@@ -101,6 +102,9 @@ def test_every_report_names_it_and_counts_it_as_the_lowest_return(tiny, runs_dir
     said = "Seed 0 diverged at step 320, and from there counts as the run's lowest return"
     for words in (["show"], ["eval"], ["compare", "--window", 10], ["overlay"]):
         assert said in command(*words, run.name)
+    drawn = Curves.of_returns(run)
+    drawn.refresh()
+    assert drawn.series("return", Framing()).y[-1] == pytest.approx(status.mean_return)
     assert "3 (1 diverged)" in command("list")
 
     result = json.loads(command("eval", run.name, "--json"))
