@@ -24,6 +24,7 @@ from .robustness_report import robustness as robustness
 from .sources import FLAGS, apply_overrides, combine
 from .store.run import Checkpoint, Run
 from .store.runs import Runs
+from .sweeps.api import sweep as sweep
 from .trusting import trust as trust
 from .trusting import typed_code
 from .verification import verify as verify

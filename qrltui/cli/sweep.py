@@ -184,7 +184,7 @@ def _find_sweep(
     source, name, vary, samples, search_seed = (
         context.params[key] for key in ("source", "name", "vary", "samples", "search_seed")
     )
-    is_base = source in presets() or str(source).endswith(".toml")
+    is_base = source in presets() or str(source).lower().endswith(".toml")
     named = source or name
     if named and not vary and (is_sweep(runs, named) or not is_base):
         found = open_sweep(runs, named)

@@ -11,6 +11,7 @@ from textual.binding import BindingType
 from ..cluster.options import Executor, Tuning
 from ..config import SETTINGS, find_setting, format_value
 from ..drawing.look import fitted, wrapped
+from ..envs import trust
 from ..envs.canvas import stacked
 from ..envs.errors import InputError
 from ..groups import MACHINE_SETTINGS
@@ -19,6 +20,7 @@ from ..sweeps.axes import SYNTAX, Axis, make_axis
 from ..sweeps.report import describe_work
 from ..sweeps.search import Search
 from ..sweeps.sweep import Sweep, plan_sweep
+from ..trusting import varied_code
 from .dialogs import Choice, Menu, Prompt, Reader
 from .draft import Draft
 from .drawing import Drawing, Pane
@@ -202,7 +204,9 @@ class SweepFormScreen(Page):
     def _show(self, current: str | None = None) -> None:
         draft = self.draft
         try:
-            sweep = plan_sweep(draft.search(self.base), self.base.runs, draft.name or None)
+            search = draft.search(self.base)
+            with trust.asking(trust.User(lambda: varied_code(search.fixed, search.axes))):
+                sweep = plan_sweep(search, self.base.runs, draft.name or None)
             draft.executor.checked(draft.tuning)
             work = Text(describe_work(sweep, sweep.to_train()), "bold")
             self.sweep = sweep
