@@ -31,7 +31,7 @@ __all__ = [
 
 for _id, _entry in ENVIRONMENTS.items():
     if _entry.is_team:
-        gymnasium.register(_id, f"{__name__}.teaming:make_team", kwargs={"env_id": _id})
+        gymnasium.register(_id, f"{__name__}.team_making:make_team", kwargs={"env_id": _id})
     elif _entry.env:
         gymnasium.register(
             _id,

@@ -1,4 +1,4 @@
-"""Circuit building as a Gymnasium environment. Its rules are in `building`."""
+"""Circuit building as a Gymnasium environment. Its rules are in `builder_rules`."""
 
 from functools import reduce
 from typing import Any
@@ -7,7 +7,7 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from .building import GATE_COST, Building
+from .builder_rules import GATE_COST, Building
 from .errors import InputError
 from .target import USUAL_TARGET, ghz
 

@@ -128,7 +128,7 @@ ENVIRONMENTS = {
         "Build a circuit that reaches a target state",
         "builder:BuilderEnv",
         20,
-        stepper="building:Building",
+        stepper="builder_rules:Building",
         scene="scenes.builder:BuilderScene",
         settings=("target", "noise", "fidelity"),
     ),

@@ -23,7 +23,7 @@ from .settings import EnvSettings
 from .table import TableEnv
 from .target import names_a_file, stored_target
 from .team import TeamEnv
-from .teaming import check_common_cause, make_team, team_maker
+from .team_making import check_common_cause, make_team, team_maker
 from .trust import Code, keyword_code, module_code, require
 
 CARTPOLES = tuple(CARTPOLE_VIEWS)

@@ -3,7 +3,7 @@
 import numpy as np
 from rich.text import Text
 
-from ..building import Building, Gate
+from ..builder_rules import Building, Gate
 from ..canvas import Canvas
 from ..settings import EnvSettings
 from ..target import USUAL_TARGET, as_kets
