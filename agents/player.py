@@ -91,12 +91,19 @@ class Player:
         return lambda inputs: sample(inputs, np.full(len(seeds), next(calls) % 2**32, np.uint32))
 
     def episodes(
-        self, agent: Start, seeds: list[int], envs: int, sample: bool, render: bool = False
+        self,
+        agent: Start,
+        seeds: list[int],
+        envs: int,
+        sample: bool,
+        render: bool = False,
+        scores_only: bool = False,
     ) -> Callable[[int], Trajectory]:
         """A function that plays a wave: until each of `envs` environments has ended an episode.
 
         A wave's number picks its random starts and draws. Steps after an ending belong to later
-        episodes.
+        episodes. With `scores_only` no observation is kept, and of a decision only its kept norm:
+        a wave of pictures would take gigabytes.
         """
         keys = np.array(seeds, np.uint32)
         noise_scale = np.array(sample, self.model.dtype)
@@ -114,7 +121,7 @@ class Player:
             played, steps = [], 0
             has_ended = np.zeros((len(seeds), envs), bool)
             for piece in pieces:
-                played.append(piece)
+                played.append(_scores(piece) if scores_only else piece)
                 has_ended, steps = has_ended | piece.ended.any(axis=0), steps + len(piece.ended)
                 if has_ended.all() or steps >= (self._max_steps or LONGEST_EPISODE):
                     break
@@ -236,3 +243,8 @@ class Player:
             return map_tree(lambda column: ops.transpose(column, (0, 2, 1)), columns)
 
         return engine.compiled(look)
+
+
+def _scores(steps: Trajectory) -> Trajectory:
+    decision = Decision((), (), (), steps.decision.kept_norm)
+    return steps._replace(state=(), next_state=(), decision=decision)

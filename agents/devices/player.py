@@ -37,9 +37,9 @@ class DevicePlayer(Player):
         """Over all waves. The last may have more environments than are needed."""
 
     def episodes(
-        self, agent: Start, seeds: list[int], envs: int, sample: bool, render: bool = False
+        self, agent: Start, seeds: list[int], envs: int, *how: bool, **named: bool
     ) -> Callable[[int], Trajectory]:
-        play = super().episodes(agent, seeds, envs, sample, render)
+        play = super().episodes(agent, seeds, envs, *how, **named)
 
         def watched(wave: int) -> Trajectory:
             counts = wave * envs + np.arange(envs) < self.counted_episodes
