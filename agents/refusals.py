@@ -69,7 +69,7 @@ def check_circuit(blueprint: Blueprint) -> None:
 def _check_photonic(blueprint: Blueprint) -> None:
     settings = blueprint.settings
     given = [key for key in _QUBIT_ONLY if settings.value(key)]
-    if not settings.circuit.ansatz.startswith("layered"):
+    if settings.circuit.ansatz not in ("layered", "layered-near"):
         given.append("circuit.ansatz")
     if set(blueprint.encodings) - {"RX", "RY", "RZ"}:
         given.append("circuit.encoding")

@@ -72,8 +72,6 @@ def _with_learner(settings: Settings, task: Task) -> Settings:
     learner, dqn = settings.learner, settings.dqn
     if settings.method.is_episodic and task.max_steps:
         learner = _fill(learner, rollout_steps=settings.method.time_limits * task.max_steps)
-    if settings.uses("learner.parallel"):
-        learner = _fill(learner, parallel=task.stepping == "host")
     if settings.uses("dqn.replay") and task.stepping != "table":
         affordable = _DEFAULT_REPLAY_NUMBERS // (2 * task.observation_size)
         dqn = _fill(dqn, replay=max(min(dqn.replay, affordable), 1))

@@ -120,6 +120,8 @@ class Setting:
         if kind is str:
             return text[1:-1] if re.fullmatch(r"\".*\"|'.*'", text, re.DOTALL) else text
         if kind is tuple:
+            # No size begins with 0, so the comma of 1,024 can only group its digits.
+            text = re.sub(r"(?<=\d),(?=0\d\d\b)", "", text)
             return [_toml_value(size) for size in re.findall(r"[^\s,\[\]()]+", text)]
         if kind is int and re.fullmatch(r"\d{1,3}(,\d{3}){1,9}", text):
             return int(text.replace(",", ""))
@@ -159,8 +161,11 @@ def find_setting(key: str) -> Setting | None:
 
 
 def parse_value(key: str, text: str) -> Any:
-    known = find_setting(key)
-    return known.parse(text) if known else _toml_value(text.strip())
+    if known := find_setting(key):
+        return known.parse(text)
+    if text.strip() == "None":
+        raise InputError('a run cannot store None. Leave it out, or write "None" for text.', key)
+    return _toml_value(text.strip())
 
 
 def parse_assignments(assignments: list[str]) -> Choices:
@@ -192,6 +197,9 @@ def _toml_text(value: Any) -> str:
 
 
 def _toml_value(text: str) -> Any:
+    """Also True, False, .5 and 5., which TOML lacks. What is no value is text."""
+    if re.fullmatch(r"[+-]?(\.[0-9]+|[0-9]+\.)([eE][+-]?[0-9]+)?", text):
+        return float(text)
     try:
         return tomllib.loads(f"v = {text.lower() if text in ('True', 'False') else text}")["v"]
     except (ValueError, RecursionError):

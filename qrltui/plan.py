@@ -16,6 +16,7 @@ from .agents.settings import MOST_CUTOFF
 from .agents.sizing import check_width, count_wires, with_circuit_built, with_sizes
 from .config import LARGEST_FILE, SETTINGS, Choices, Config, learner_defaults, validate
 from .envs.errors import InputError
+from .envs.extras import install_line
 from .envs.task import Task, resolve_env
 from .machine import total_memory
 from .store.autoencoders import check_pretrained_fits, with_shape_of_pretrained
@@ -137,9 +138,9 @@ def budget_shortfall(plan: Plan, executed: int) -> str:
 def check_machine(plan: Plan) -> None:
     """Refuse a plan that this machine cannot train."""
     config = plan.config
-    if not find_spec(config.run.engine):
-        remedy = "Install qrltui with its jax extra" if config.run.engine == "jax" else "Install it"
-        reason = f"{config.run.engine} is not installed. {remedy}, or use the other engine."
+    if not find_spec(engine := config.run.engine):
+        line = install_line(engine) if engine == "jax" else "pip install tensorflow"
+        reason = f"{engine} is not installed. Use the other engine, or add it: {line}"
         raise InputError(reason, "run.engine")
     check_simulator(plan.blueprint)
     if config.simulator.is_external and config.run.device == "gpu":

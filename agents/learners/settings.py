@@ -76,9 +76,8 @@ class LearnerSettings(Section):
     workers: int = setting(8, "A3C: workers, each with its own copy of the model.", ge=1, le=256)
     parallel: bool = setting(
         False,
-        "A3C: workers are threads that never wait for each other, instead of taking turns. "
-        "Unset: only if the environment steps on the host.",
-        derived=True,
+        "A3C on a host environment: workers are threads that never wait for each other, instead "
+        "of taking turns. Such a run cannot be repeated exactly.",
     )
 
 
