@@ -190,9 +190,7 @@ class Blueprint:
         """What the policy's outputs stand for. Of values and scores, it takes the highest."""
         if self.task.is_continuous:
             return "actions"
-        if self.settings.draws_actions:
-            return "probabilities"
-        return "values" if self.settings.method.has_gradient else "scores"
+        return "probabilities" if self.settings.draws_actions else self.settings.method.outputs
 
     @property
     def critic_reads_latent(self) -> bool:

@@ -121,8 +121,8 @@ def _check_born(settings: AgentSettings, task: Task) -> None:
         reason = "a Born policy measures one circuit of qubits"
     elif task.is_continuous or actions & (actions - 1):
         reason = "a Born policy needs 2, 4, 8 or another power of two of actions"
-    elif settings.uses("dqn.replay"):
-        reason = "a Born policy gives probabilities, and DQN needs values"
+    elif settings.method.outputs == "values":
+        reason = f"a Born policy gives probabilities, and {settings.method.title} needs values"
     elif 2**wires < actions:
         reason = f"{wires} qubits have too few basis states for {actions} actions"
     else:

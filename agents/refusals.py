@@ -21,9 +21,9 @@ def check_learner(settings: AgentSettings, task: Task) -> None:
                 lacks_critic = section == "critic" and not settings.has_critic
                 lack = "critic here" if lacks_critic else "use for this"
                 raise InputError(f"{title} has no {lack}. Leave it unset.", key)
-    if task.is_continuous and settings.uses("dqn.replay"):
-        reason = f"DQN values each action in turn, and those of '{env}' are continuous. Use ppo."
-        raise InputError(reason, "learner.type")
+    if task.is_continuous and settings.method.outputs == "values":
+        reason = f"{title} values each action in turn, and those of '{env}' are continuous."
+        raise InputError(f"{reason} Use ppo.", "learner.type")
     if settings.method.is_episodic and not task.max_steps:
         reason = f"{title} learns from whole episodes, and '{env}' has no time limit. Set one."
         raise InputError(reason, "env.max_steps")

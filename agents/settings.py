@@ -1,16 +1,17 @@
 """The settings of an agent and of its training."""
 
 import math
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, create_model
 
 from qrltui.envs.settings import EnvSettings, Section, setting
 
 from .circuits.ansatz import ANSATZES
 from .devices.settings import SimulatorSettings
-from .learners.catalog import METHODS, OPTIONAL_SETTINGS, Method
-from .learners.settings import DQNSettings, EvolutionSettings, LearnerSettings
+from .learners.catalog import METHODS, OPTIONAL_SETTINGS, DQNSettings, EvolutionSettings
+from .learners.method import MODEL_METRICS, Method
+from .learners.settings import LearnerSettings
 from .noise.settings import NoiseSettings
 from .search.settings import SEARCH_SETTINGS, SearchSettings
 
@@ -283,7 +284,7 @@ class CriticSettings(Section):
     )
 
 
-class AgentSettings(Section):
+class _CommonSections(Section):
     env: EnvSettings = EnvSettings()
     autoencoder: AutoencoderSettings = AutoencoderSettings()
     pretrain: PretrainSettings = PretrainSettings()
@@ -294,8 +295,24 @@ class AgentSettings(Section):
     simulator: SimulatorSettings = SimulatorSettings()
     critic: CriticSettings = CriticSettings()
     learner: LearnerSettings = LearnerSettings()
-    dqn: DQNSettings = DQNSettings()
-    evolution: EvolutionSettings = EvolutionSettings()
+
+
+if TYPE_CHECKING:
+
+    class _Sections(_CommonSections):
+        dqn: DQNSettings = DQNSettings()
+        evolution: EvolutionSettings = EvolutionSettings()
+
+else:
+    _Sections = create_model(
+        "_Sections",
+        __base__=_CommonSections,
+        **{name: (one.section, one.section()) for name, one in METHODS.items() if one.section},
+    )
+
+
+class AgentSettings(_Sections):
+    """The common sections, and then those that learners bring."""
 
     @property
     def method(self) -> Method:
@@ -310,7 +327,7 @@ class AgentSettings(Section):
     def draws_actions(self) -> bool:
         """Whether the outputs define a distribution of actions, which training draws from."""
         is_evolving = self.uses("evolution.sample") and self.evolution.sample
-        return self.uses("learner.entropy") or is_evolving
+        return self.method.outputs == "probabilities" or is_evolving
 
     @property
     def circuit_backend(self) -> str:
@@ -379,8 +396,8 @@ class AgentSettings(Section):
     @property
     def metrics(self) -> tuple[str, ...]:
         """What each update reports."""
-        own = [name for name in self.method.metrics if self.has_critic or name != "critic_loss"]
-        return (*own, "kept_norm", "output_scale")
+        names = (metric.name for metric in (*self.method.metrics, *MODEL_METRICS))
+        return tuple(name for name in names if self.has_critic or name != "critic_loss")
 
     def uses(self, key: str) -> bool:
         """Whether a setting has any bearing on this agent."""

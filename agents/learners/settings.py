@@ -1,4 +1,4 @@
-"""The settings of the learners. `catalog` says which learner reads which."""
+"""The settings that learners share. `catalog` says which learner reads which."""
 
 from typing import Any, Literal
 
@@ -79,53 +79,3 @@ class LearnerSettings(Section):
         "A3C on a host environment: workers are threads that never wait for each other, instead "
         "of taking turns. Such a run cannot be repeated exactly.",
     )
-
-
-class DQNSettings(Section):
-    replay: int = setting(
-        250_000,
-        "Steps that the replay buffer holds, rounded up to whole rollouts. Unset: 250,000, or "
-        "fewer if observations are large.",
-        derived=True,
-        ge=1,
-        le=2**22,
-    )
-    learning_starts: int = setting(500, "Steps before the first update.", ge=0, le=10**9)
-    learn_after: Literal["rollout", "episode"] = setting(
-        "rollout", "Learn after every rollout, or only after those in which an episode ended."
-    )
-    gradient_steps: int = setting(8, "Minibatches that are learned from each time.", ge=1, le=4096)
-    target_steps: int = setting(
-        512,
-        "Steps between copies to the target network; 0 is no target network.",
-        ge=0,
-        le=10**9,
-    )
-    double: bool = setting(True, "The online network picks the action that the target one values.")
-    loss: Literal["squared", "huber", "absolute"] = setting("squared", "Of the value's error.")
-    schedule: Literal["linear", "step", "episode", "harmonic"] = setting(
-        "linear",
-        "How ε falls: in a line, by a factor at each step or episode, or divided by 1 + e/100 "
-        "after episode e.",
-    )
-    epsilon_start: float = setting(
-        1.0, "ε, the chance of a random action, at the start.", per_seed=True, ge=0, le=1
-    )
-    epsilon_end: float = setting(0.02, "The least ε.", per_seed=True, ge=0, le=1)
-    epsilon_steps: float = setting(
-        10_000.0, "linear: the steps in which ε would fall to 0.", per_seed=True, gt=0
-    )
-    epsilon_factor: float = setting(
-        0.99, "step, episode: the factor on ε.", per_seed=True, gt=0, le=1
-    )
-
-
-class EvolutionSettings(Section):
-    population: int = setting(64, "Members of each generation.", ge=2, le=16384)
-    parents: int = setting(
-        5, "The best members, which live on unchanged and have all the children.", ge=1
-    )
-    mutation: float = setting(
-        0.1, "The standard deviation of the noise on a child's weights.", per_seed=True, gt=0
-    )
-    sample: bool = setting(False, "Members draw their actions, instead of taking the best.")

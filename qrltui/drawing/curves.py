@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from rich.text import Text
 
+from ..agents.learners.catalog import DRAWN_METRICS
 from ..plan import Plan
 from ..store.files import Arrays
 from ..store.logs import LogReader
@@ -17,23 +18,7 @@ from .look import Look, colour_of
 XAxis = Literal["step", "episode", "seconds"]
 X_AXES: tuple[XAxis, ...] = ("step", "episode", "seconds")
 X_LABELS = {"step": "steps", "episode": "episodes", "seconds": "seconds"}
-METRIC_TITLES = {
-    "ppo_loss": "PPO loss",
-    "ae_loss": "Autoencoder loss",
-    "critic_loss": "Critic loss",
-    "entropy": "Entropy",
-    "kl": "KL",
-    "kept_norm": "Kept norm",
-    "policy_loss": "Policy loss",
-    "q_loss": "Q loss",
-    "q_value": "Q value",
-    "epsilon": "Epsilon",
-    "staleness": "Staleness",
-    "best_fitness": "Best fitness",
-    "parent_fitness": "Parents' fitness",
-    "mean_fitness": "Mean fitness",
-    "diversity": "Diversity",
-}
+METRIC_TITLES = {name: metric.title for name, metric in DRAWN_METRICS.items()}
 _POINTS = 240
 # A seed's track is thinned out whenever it has more rows than this.
 _MOST_ROWS, _SPREAD_ROWS = 4096, 1000

@@ -1,5 +1,6 @@
 """The monitor's panes: what each means, and where it goes on each tab."""
 
+from ..agents.learners.catalog import DRAWN_METRICS
 from ..drawing.curves import METRIC_TITLES, drawn_metrics
 from ..drawing.policy_map import MAPPED
 from ..drawing.views import VIEWS
@@ -10,49 +11,7 @@ from .curve_page import CURVE_MEANING
 TITLES = METRIC_TITLES | {name: title for name, (title, _) in VIEWS.items()}
 TITLES |= {"curve": "Return", "play": "Playing now", "circuit": "Circuit"}
 TITLES |= {"facts": "Run", "log": "Log", "search": "Search"}
-MEANINGS = {
-    "ppo_loss": (
-        "The clipped surrogate with the entropy bonus, negated. It hovers near 0 even while the "
-        "agent improves, because each update is measured against the policy before it."
-    ),
-    "policy_loss": (
-        "Each action's log probability times its advantage, with the entropy bonus, negated. "
-        "Its level says little; wild swings suggest too high a rate."
-    ),
-    "q_loss": (
-        "The error of the action values on replayed steps. It jumps whenever the target network "
-        "is renewed, and need not fall while the agent improves."
-    ),
-    "q_value": (
-        "The mean value of the replayed actions, in units of reward. A rise past any discounted "
-        "return that is possible means that the values diverge."
-    ),
-    "epsilon": "The chance of a random action in training, which holds the training return down.",
-    "staleness": (
-        "The RMS distance between a worker's copy and the shared model when its gradient is "
-        "applied. It grows with the workers and the rate."
-    ),
-    "best_fitness": "The mean return of a generation's best member. Luck flatters it.",
-    "parent_fitness": "The mean fitness of the best members, which have all the children.",
-    "mean_fitness": "The mean return of the whole population, which mutation holds below the best.",
-    "diversity": (
-        "The RMS spread of the population's weights. It falls towards the mutation's size when "
-        "all parents are of one family."
-    ),
-    "ae_loss": (
-        "How far reconstructions are from observations. It may rise while the policy pulls the "
-        "latent space towards what matters for acting; c_AE sets the balance."
-    ),
-    "critic_loss": ("The squared error of the value estimates. It often rises as returns grow."),
-    "entropy": (
-        "How undecided the policy is, from ln(actions) down to 0; for continuous actions it has "
-        "no floor. An early fall ends exploration."
-    ),
-    "kl": ("How far one update moves the policy. Spikes above about 0.05 suggest too high a rate."),
-    "kept_norm": (
-        "The share of the photonic state that lies under the cutoff. Below 0.99, results "
-        "describe the truncation and not the circuit."
-    ),
+MEANINGS = {name: metric.meaning for name, metric in DRAWN_METRICS.items()} | {
     "curve": CURVE_MEANING,
     "play": (
         "The most recent training episode, so the agent explores. The bars are its actions' "
@@ -87,8 +46,6 @@ MEANINGS = {
     "log": "The end of worker.log.",
 }
 TABS = ("Overview", "Losses", "Inside", "Circuit", "Details")
-# Each learner reports one of these on how much it explores.
-_EXPLORING = ("entropy", "epsilon", "diversity")
 
 
 def tab_rows(tab: str, is_large: bool, plan: Plan | None) -> Rows:
@@ -97,7 +54,7 @@ def tab_rows(tab: str, is_large: bool, plan: Plan | None) -> Rows:
     absent = set() if plan and plan.config.env.id in MAPPED else {"policy"}
     if plan and not plan.blueprint.has_autoencoder:
         absent.add("reconstruction")
-    exploring = {name: 9 for name in metrics if name in _EXPLORING}
+    exploring = {name: 9 for name in metrics if DRAWN_METRICS[name].explores}
     half = (len(metrics) + 1) // 2
     # Until the plan has been read, the return stands in for the metrics.
     losses = (metrics[:half] or ["curve"], metrics[half:])
