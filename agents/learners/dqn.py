@@ -55,31 +55,19 @@ class DQN(GradientLearner):
         numbers: Numbers,
         draws: Draws,
     ) -> tuple[Learning, Metrics]:
-        chosen, memory, per_update = (
-            self.settings.dqn,
-            learning.memory,
-            self.settings.steps_per_update,
-        )
+        chosen, memory = self.settings.dqn, learning.memory
         replay, samples = self._replayed(memory["replay"], trajectory, draws)
         samples["target"] = self._targets(learning, normalizer, samples, numbers)
-
-        def minibatches(leaf: Tensor) -> Tensor:
-            shape = (*leaf.shape[:-1], chosen.gradient_steps, self.settings.batch)
-            return ops.moveaxis(ops.reshape(leaf, shape), -2, 0)
-
-        def step(learning: Learning, batch: Samples) -> tuple[Learning, Metrics]:
-            batch = batch | {"share": ops.ones_like(batch["target"]) / self.settings.batch}
-            return self.learn(learning, normalizer, batch, numbers, draws)
-
         before = learning._replace(memory={})
-        needed = {name: minibatches(samples[name]) for name in ("state", "action", "target")}
-        after, metrics = engine.scan(step, before, needed)
+        after, metrics = self._gradient_steps(before, normalizer, samples, numbers, draws)
 
-        updates = draws.counter[:, None] + 1
+        # A compiled step always learns. What was not yet due is then undone.
+        updates, per_update = draws.counter[:, None] + 1, self.settings.steps_per_update
         endings = ops.sum(ops.cast(by_seed(trajectory.ended), draws.dtype), axis=1, keepdims=True)
         has_started = updates >= -(-chosen.learning_starts // per_update)
         is_due = has_started & (endings > 0) if chosen.learn_after == "episode" else has_started
         after = map_tree(lambda new, old: ops.where(is_due, new, old), after, before)
+
         is_copied = ops.equal(updates % max(round(chosen.target_steps / per_update), 1), 0)
         exploring = self._exploring(memory, endings, numbers)
         metrics = {name: ops.mean(steps, axis=0) for name, steps in metrics.items()}
@@ -147,6 +135,27 @@ class DQN(GradientLearner):
         best = self.actions.of_action(values, choice)
         later = numbers["learner.gamma"] * samples["goes_on"] * best
         return numbers["learner.reward_scale"] * samples["reward"] + later
+
+    def _gradient_steps(
+        self,
+        learning: Learning,
+        normalizer: Normalizer,
+        samples: Samples,
+        numbers: Numbers,
+        draws: Draws,
+    ) -> tuple[Learning, Metrics]:
+        """One on each minibatch of `samples`, with the metrics of each."""
+        count, size = self.settings.dqn.gradient_steps, self.settings.batch
+
+        def by_step(leaf: Tensor) -> Tensor:
+            return ops.moveaxis(ops.reshape(leaf, (*leaf.shape[:-1], count, size)), -2, 0)
+
+        def step(learning: Learning, batch: Samples) -> tuple[Learning, Metrics]:
+            batch = batch | {"share": ops.ones_like(batch["target"]) / size}
+            return self.learn(learning, normalizer, batch, numbers, draws)
+
+        needed = {name: by_step(samples[name]) for name in ("state", "action", "target")}
+        return engine.scan(step, learning, needed)
 
     def _exploring(self, memory: dict[str, Tensor], endings: Tensor, numbers: Numbers) -> Tensor:
         now, steps = memory["exploring"], self.settings.steps_per_update

@@ -2,7 +2,7 @@
 
     L_PPO = −(min(ρ·A, clip(ρ, 1 − ε, 1 + ε)·A) + c₁·entropy),  ρ = π(a|s) / π_old(a|s)
 
-Advantages and the critic are A2C's.
+The critic's loss is its squared error, or that of its clipped value if that is larger.
 """
 
 import numpy as np
@@ -14,11 +14,11 @@ from ..engine import Tensor, Tree
 from ..normalizer import Normalizer
 from ..randomness import Draws, Stream
 from ..rollout import Trajectory
-from .a2c import A2C
+from .actor_critic import ActorCritic
 from .learner import Learning, Metrics, Numbers
 
 
-class PPO(A2C):
+class PPO(ActorCritic):
     def update(
         self,
         learning: Learning,
@@ -33,6 +33,7 @@ class PPO(A2C):
         samples["log_probability"] = self.actions.log_probability(
             self.batched(trajectory.decision.logits), samples["action"]
         )
+
         (seeds, count), rows = samples.pop("share").shape, as_rows(samples)
         if size < count:
             window = self.settings.window

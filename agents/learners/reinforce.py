@@ -12,13 +12,26 @@ from keras import ops
 from ..batches import Samples, as_rows, steps_of, take_samples
 from ..engine import Tensor
 from ..normalizer import Normalizer
+from ..randomness import Draws
 from ..rollout import Trajectory, in_whole_episodes
-from .a2c import A2C
-from .learner import Numbers
+from .a2c import policy_gradient_terms
+from .descent import GradientLearner
+from .learner import Learning, Metrics, Numbers
 from .returns import accumulate, standardized, standardized_by_episode
 
 
-class Reinforce(A2C):
+class Reinforce(GradientLearner):
+    def update(
+        self,
+        learning: Learning,
+        normalizer: Normalizer,
+        trajectory: Trajectory,
+        numbers: Numbers,
+        draws: Draws,
+    ) -> tuple[Learning, Metrics]:
+        samples = self.samples(learning.weights, normalizer, trajectory, numbers)
+        return self.learn(learning, normalizer, samples, numbers, draws)
+
     def samples(
         self, weights: Tensor, normalizer: Normalizer, trajectory: Trajectory, numbers: Numbers
     ) -> Samples:
@@ -51,3 +64,8 @@ class Reinforce(A2C):
         is_used = ops.any(ops.reshape(counts, (-1, len(places), window)), axis=2)
         order = ops.argsort(places + len(places) * ops.cast(~is_used, "int32"), axis=1)
         return take_samples(as_rows(samples), steps_of(ops.cast(order, "int32"), window), samples)
+
+    def terms(
+        self, outputs: Tensor, value: Tensor, samples: Samples, numbers: Numbers
+    ) -> dict[str, Tensor]:
+        return policy_gradient_terms(self.actions, outputs, value, samples, numbers)
