@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Literal
 
 import numpy as np
@@ -15,7 +16,7 @@ from .cells import GATES, Cell, make_cell
 from .circuits.circuit import Circuit
 from .circuits.templates import generator_circuit
 from .coders import actor_parts, make_coder
-from .core import Core, centralised, make_circuit
+from .core import Core, centralised, make_circuit, programmable
 from .layers import Network, Shape
 from .search.structure import LAYOUTS, Structure
 from .settings import AgentSettings
@@ -92,6 +93,18 @@ class Blueprint:
         return self.structure.fitted(core) if self.structure else core
 
     @cached_property
+    def policy_circuits(self) -> dict[Circuit, int]:
+        """What one decision simulates, and how many times. Of a search, its largest circuit."""
+        circuit, memory = self.circuit, self.settings.memory
+        if self.structure:
+            return {self.structure.space.largest: self.structure.layouts}
+        if not circuit or self.settings.circuit.backend == "classical":
+            return {}
+        if memory.type == "fastweights":
+            circuit = programmable(circuit, circuit.num_inputs)[0]
+        return {circuit: self.actors * (GATES + 1 if memory.is_lstm else 1)}
+
+    @cached_property
     def critic_core(self) -> Core | None:
         """A quantum critic adds up as many readouts as the policy's circuit uses, or takes one."""
         kind = self.settings.critic.type
@@ -160,6 +173,11 @@ class Blueprint:
         All are 0 at the start of an episode.
         """
         return self.actors * self.cell.carried + 1 if self.cell else 0
+
+    @property
+    def is_tabled(self) -> bool:
+        """Whether a decision depends on a table's state alone, so equal states count once."""
+        return self.task.stepping == "table" and not self.settings.has_memory
 
     @property
     def has_shots(self) -> bool:
@@ -278,8 +296,8 @@ class Blueprint:
 
     def name_weights(self, flat: np.ndarray) -> dict[str, np.ndarray]:
         """From (seeds, weights) to an array (seeds, *shape) for each name."""
-        ends = np.cumsum([math.prod(shape) for shape in self.weight_shapes.values()])
-        pieces = zip(self.weight_shapes.items(), np.split(flat, ends[:-1], axis=1), strict=True)
+        shapes = self.weight_shapes
+        pieces = zip(shapes.items(), np.split(flat, cuts(shapes), axis=1), strict=True)
         return {name: piece.reshape(-1, *shape) for (name, shape), piece in pieces}
 
     def flatten_weights(self, named: dict[str, np.ndarray]) -> np.ndarray:
@@ -292,6 +310,11 @@ class Blueprint:
         return Core.around(
             self.circuit, self.settings.circuit, self.encodings, prefix, head, outputs, has_scale
         )
+
+
+def cuts(shapes: dict[str, Shape]) -> list[int]:
+    """Where to split a flat vector into weights of these shapes."""
+    return list(accumulate(map(math.prod, shapes.values())))[:-1]
 
 
 def group_of(weight_name: str) -> str:

@@ -13,7 +13,7 @@ from .circuits.templates import qumode_policy
 from .layers import Network, Shape
 from .settings import CircuitSettings
 
-_AXES = ("RY", "RZ", "RX")
+_ACTOR_AXES = ("RY", "RZ", "RX")
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,11 @@ def centralised(circuit: Circuit, actors: int, latent: int) -> Circuit:
                 else angle
                 for angle in gate.angles
             )
-            name = _AXES[(_AXES.index(gate.name) + actor) % 3] if gate.name in _AXES else gate.name
+            name = (
+                _ACTOR_AXES[(_ACTOR_AXES.index(gate.name) + actor) % 3]
+                if gate.name in _ACTOR_AXES
+                else gate.name
+            )
             gates.append(replace(gate, name=name, angles=angles))
     return replace(circuit, gates=tuple(gates))
 

@@ -1,7 +1,7 @@
 """The plain ways from latent values to outputs: a `Core`, or a network."""
 
 import math
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from keras import ops
@@ -9,10 +9,12 @@ from keras import ops
 from qrltui.envs.task import Task
 
 from . import born
+from .circuits.simulators import Simulator
 from .core import Core
 from .engine import Tensor, Tree
 from .layers import Network
 from .networks import run_network
+from .noise.simulator import NoisySimulator
 
 Named = dict[str, Tensor]
 # Rounding in the readouts hides any smaller probability.
@@ -58,7 +60,9 @@ class NetworkPass:
 
 
 class CorePass:
-    def __init__(self, core: Core, task: Task, simulator: Any, has_shots: bool = False) -> None:
+    def __init__(
+        self, core: Core, task: Task, simulator: Simulator, has_shots: bool = False
+    ) -> None:
         self._core, self._task, self._simulator = core, task, simulator
         self._has_shots = has_shots
 
@@ -68,6 +72,7 @@ class CorePass:
     def run(self, named: Named, prepared: Tree, latent: Tensor, context: Context) -> Outcome:
         inputs = circuit_inputs(self._core, named, latent, self._task)
         if self._has_shots:
+            assert isinstance(self._simulator, NoisySimulator)
             readouts, kept_norm, law = self._simulator.expect(prepared, inputs)
         else:
             (readouts, kept_norm), law = self._simulator.run(prepared, inputs), ()
@@ -79,6 +84,7 @@ class CorePass:
         self, named: Named, means: Tensor, law: Tensor, keys: Tensor
     ) -> tuple[Tensor, Tensor]:
         """The outputs and readouts of an `Outcome` again, from the shots that `keys` pick."""
+        assert isinstance(self._simulator, NoisySimulator)
         readouts = self._simulator.sample(means, law, keys)
         return head_outputs(self._core, named, readouts), readouts
 

@@ -9,10 +9,8 @@ from functools import cache
 import numpy as np
 
 from .blueprint import Blueprint
-from .cells import GATES
 from .circuits.circuit import Circuit
 from .circuits.cost import gradient_bytes
-from .core import programmable
 from .layers import Conv, Dense
 from .noise.limits import check_noise, density_bytes, is_within_limit, shot_bytes
 
@@ -49,7 +47,7 @@ def footprint(
         settings.batch if settings.uses("learner.minibatch") else min(settings.batch, _MOST_ROWS)
     )
     rows = max(batch, envs) if settings.method.has_gradient else envs
-    if task.stepping == "table" and not blueprint.cell:
+    if blueprint.is_tabled:
         # On a GPU a pass costs about the same whatever its size.
         rows = min(rows, task.num_states) if on_gpu else TABLE_ROWS
     # A pass holds whole windows.
@@ -138,14 +136,7 @@ def _pretraining_numbers(blueprint: Blueprint) -> int:
 
 def _circuits(blueprint: Blueprint) -> Iterable[tuple[Circuit, int]]:
     """What is simulated for one agent, and how many times."""
-    counts: Counter[Circuit] = Counter()
-    circuit, memory = blueprint.circuit, blueprint.settings.memory
-    if blueprint.structure:
-        counts[blueprint.structure.space.largest] += blueprint.structure.layouts
-    elif circuit and blueprint.settings.circuit.backend != "classical":
-        if memory.type == "fastweights":
-            circuit = programmable(circuit, circuit.num_inputs)[0]
-        counts[circuit] += blueprint.actors * (GATES + 1 if memory.is_lstm else 1)
+    counts = Counter(blueprint.policy_circuits)
     if blueprint.critic_core:
         counts[blueprint.critic_core.circuit] += 1
     return counts.items()

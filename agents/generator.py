@@ -5,31 +5,23 @@
 p_i is the probability of basis state i. Both u and w lose their mean over the first M states.
 """
 
-import math
-
-import numpy as np
 from keras import ops
 
-from .blueprint import Blueprint
+from .blueprint import Blueprint, cuts
 from .circuits.rounds import z_signs
-from .circuits.simulators import qubit_simulator
 from .core_pass import Context, Named, NetworkPass, Outcome
-from .devices.simulator import DeviceSimulator
 from .engine import Tensor, Tree
 from .networks import run_network
+from .simulators import Simulators
 
 
 class GeneratedPass(NetworkPass):
-    def __init__(self, blueprint: Blueprint, dtype: str) -> None:
+    def __init__(self, blueprint: Blueprint, simulators: Simulators) -> None:
         assert blueprint.circuit
         super().__init__(blueprint.policy)
-        self._mapping, self._dtype, self._wires = blueprint.mapping, dtype, blueprint.circuit.wires
-        self._simulator = (
-            DeviceSimulator(blueprint.circuit, blueprint.settings, dtype)
-            if blueprint.settings.simulator.is_external
-            else qubit_simulator(blueprint.circuit, dtype)
-        )
-        self._bits = -z_signs(self._wires)[: blueprint.policy.num_parameters].T.astype(dtype)
+        self._mapping, self._wires = blueprint.mapping, blueprint.circuit.wires
+        self._simulator, self._dtype = simulators.of_generator(blueprint.circuit), simulators.dtype
+        self._bits = -z_signs(self._wires)[: blueprint.policy.num_parameters].T.astype(self._dtype)
 
     def prepare(self, named: Named) -> Named:
         """The policy's weights, by name."""
@@ -43,8 +35,7 @@ class GeneratedPass(NetworkPass):
         bits = ops.broadcast_to(self._bits[None], (seeds, self._wires, count))
         flat = _centred(run_network(self._mapping, named, ops.concatenate([bits, squashed], 1)))
         shapes = self._network.weight_shapes
-        ends = np.cumsum(list(map(math.prod, shapes.values())))[:-1].tolist()
-        pieces = zip(shapes.items(), ops.split(flat, ends, axis=2), strict=True)
+        pieces = zip(shapes.items(), ops.split(flat, cuts(shapes), axis=2), strict=True)
         return {name: ops.reshape(piece, (seeds, *shape)) for (name, shape), piece in pieces}
 
     def run(self, named: Named, prepared: Tree, latent: Tensor, context: Context) -> Outcome:

@@ -9,35 +9,28 @@ the observation alone, and `measure` and `measure_value` then sample them. Only 
 samples as it goes, if the inputs hold the key.
 """
 
-import math
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
 from keras import ops
 
 from qrltui.envs.observations import Part
 
-from .blueprint import ACTION_NOISE, Blueprint
-from .circuits.circuit import Circuit
-from .circuits.fock import FockSimulator
-from .circuits.statevector import StateVectorSimulator
+from .blueprint import ACTION_NOISE, Blueprint, cuts
 from .coders import Coder
 from .core import Core
 from .core_pass import Context, CorePass, NetworkPass, Outcome, Pass
-from .devices.simulator import device_simulator
 from .engine import Tensor, Tree, map_tree
 from .generator import GeneratedPass
 from .layers import Flatten, Network, Shrink, Unflatten
 from .members import repeated
 from .networks import activate, run_network
-from .noise.homodyne import NoisyQumodes
-from .noise.qubits import NoisyQubits
 from .noise.settings import Levels
 from .normalizer import Normalizer
 from .randomness import Stream, branched
 from .recurrence import recurrent_pass
 from .search.mixture import MixturePass
+from .simulators import Simulators
 
 # Scaled observations are cut here, so that one outlier cannot swamp a loss.
 _MOST_DEVIATIONS = 10.0
@@ -63,30 +56,30 @@ class Decision(NamedTuple):
 
 
 class Model:
-    def __init__(self, blueprint: Blueprint, dtype: str, cutoff: int, on_gpu: bool = False) -> None:
+    def __init__(
+        self, blueprint: Blueprint, dtype: str, cutoff: int, on_gpu: bool = False, levels: Tree = ()
+    ) -> None:
         self.blueprint, self.dtype, self.cutoff = blueprint, dtype, cutoff
         self._settings, self._on_gpu = blueprint.settings, on_gpu
         self.is_variational = any(c.settings.type == "variational" for c in blueprint.coders)
-        self._simulators: dict[Circuit, Any] = {}
-        self._levels = self._settings.noise.levels(dtype)
+        levels = Levels(*levels) if levels else self._settings.noise.levels(dtype)
+        self._simulators = Simulators(self._settings, levels, dtype, cutoff, on_gpu)
 
     def under(self, levels: Tree) -> "Model":
         """This model with other `Levels`, which may be traced, of the noise that it has."""
         if not levels:
             return self
-        model = Model(self.blueprint, self.dtype, self.cutoff, self._on_gpu)
-        model._levels = Levels(*levels)
-        return model
+        return Model(self.blueprint, self.dtype, self.cutoff, self._on_gpu, levels)
 
     @cached_property
     def policy(self) -> Pass:
         blueprint, core = self.blueprint, self.blueprint.policy_core
         if blueprint.cell:
-            return recurrent_pass(blueprint, self._simulator)
+            return recurrent_pass(blueprint, self._simulators)
         if blueprint.structure:
-            return MixturePass(blueprint, self.dtype)
+            return MixturePass(blueprint, self._simulators)
         if self._settings.circuit.generates:
-            return GeneratedPass(blueprint, self.dtype)
+            return GeneratedPass(blueprint, self._simulators)
         if core:
             return self._core_pass(core)
         return NetworkPass(blueprint.policy)
@@ -94,8 +87,7 @@ class Model:
     def unpack(self, flat: Tensor, normalizer: Normalizer, circuit: Tree = ()) -> Weights:
         """From (seeds, weights). Enough for the autoencoder."""
         stored = self.blueprint.weight_shapes
-        ends = np.cumsum([math.prod(shape) for shape in stored.values()])[:-1].tolist()
-        shapes = stored | self.blueprint.actor_shapes
+        ends, shapes = cuts(stored), stored | self.blueprint.actor_shapes
         pieces = zip(shapes.items(), ops.split(flat, ends, axis=1) if ends else [flat], strict=True)
         named = {name: ops.reshape(piece, (-1, *shape)) for (name, shape), piece in pieces}
         return Weights(named, normalizer, circuit)
@@ -255,25 +247,8 @@ class Model:
         return self._by_seed(ops.concatenate(pieces, axis=1))
 
     def _core_pass(self, core: Core) -> CorePass:
-        simulator = self._simulator(core.circuit, core.readouts)
+        simulator = self._simulators.of_circuit(core.circuit, core.readouts)
         return CorePass(core, self.blueprint.task, simulator, self.blueprint.has_shots)
-
-    def _simulator(self, circuit: Circuit, readouts: int = 0) -> Any:
-        """It gives at least the first `readouts`; by default all."""
-        if self._settings.simulator.is_external:
-            return device_simulator(circuit, self._settings, self.dtype, self.cutoff)
-        if self._settings.noise.given:
-            noisy = circuit, readouts or circuit.num_readouts, self._settings.noise, self._levels
-            if circuit.is_photonic:
-                return NoisyQumodes(*noisy, self.dtype, self.cutoff, self._on_gpu)
-            return NoisyQubits(*noisy, self.dtype)
-        if circuit not in self._simulators:
-            self._simulators[circuit] = (
-                FockSimulator(circuit, self.cutoff, self.dtype, self._on_gpu)
-                if circuit.is_photonic
-                else StateVectorSimulator(circuit, self.dtype)
-            )
-        return self._simulators[circuit]
 
     @cached_property
     def _critic_pass(self) -> CorePass | None:

@@ -14,7 +14,7 @@ from qrltui.envs.task import Task
 from . import engine
 from .circuits.circuit import Circuit
 from .circuits.fock import FockSimulator
-from .circuits.rounds import z_signs
+from .circuits.rounds import readout_signs
 from .circuits.simulators import qubit_simulator
 from .core import Core
 from .core_pass import circuit_inputs, head_outputs
@@ -108,7 +108,7 @@ def _readout_table(circuit: Circuit, count: int) -> np.ndarray:
     A circuit with no inputs is a generator. Its readouts are the
     probabilities of some basis states, relative to 2⁻ⁿ.
     """
-    size, signs = 2**circuit.wires, z_signs(circuit.wires)
-    if not circuit.num_inputs:
-        return np.asarray(size * (np.linspace(size - 1, 0, count)[:, None] // 1 == np.arange(size)))
-    return np.array([signs[:, list(read)].prod(axis=1) for read in circuit.readout_wires[:count]])
+    if circuit.num_inputs:
+        return readout_signs(circuit, count)
+    size = 2**circuit.wires
+    return np.asarray(size * (np.linspace(size - 1, 0, count)[:, None] // 1 == np.arange(size)))

@@ -6,7 +6,6 @@ of consecutive steps the carried numbers are made anew instead, for a gradient t
 
 import math
 from collections.abc import Callable
-from typing import Any, cast
 
 import numpy as np
 from keras import ops
@@ -14,24 +13,25 @@ from keras import ops
 from . import engine
 from .blueprint import Blueprint
 from .cells import GAIN, GATES
-from .circuits.circuit import Circuit
+from .circuits.simulators import Simulator
 from .core import programmable
 from .core_pass import Context, Named, Outcome, Pass, circuit_inputs, head_outputs
 from .engine import Tensor, Tree
 from .members import repeated
 from .networks import run_network
+from .noise.simulator import NoisySimulator
 from .randomness import Stream, branched
+from .simulators import Simulators
 
-Simulators = Callable[[Circuit], Any]
 # From what is fixed, what is carried and a step's input, to rows that start with the next carried.
 Step = Callable[[Tree, Tensor, Tensor], Tensor]
 
 
-def recurrent_pass(blueprint: Blueprint, simulator: Simulators) -> Pass:
+def recurrent_pass(blueprint: Blueprint, simulators: Simulators) -> Pass:
     if blueprint.settings.memory.is_lstm:
-        return QuantumLSTM(blueprint, simulator) if blueprint.policy_core else LSTM(blueprint)
+        return QuantumLSTM(blueprint, simulators) if blueprint.policy_core else LSTM(blueprint)
     if blueprint.policy_core:
-        return QuantumFastWeights(blueprint, simulator)
+        return QuantumFastWeights(blueprint, simulators)
     return FastWeights(blueprint)
 
 
@@ -93,11 +93,11 @@ class QuantumLSTM(LSTM):
     of a fifth on σ(o)·tanh(c). The four run as one, as S·4 seeds.
     """
 
-    def __init__(self, blueprint: Blueprint, simulator: Simulators) -> None:
+    def __init__(self, blueprint: Blueprint, simulators: Simulators) -> None:
         super().__init__(blueprint)
         assert blueprint.policy_core
         self._core = blueprint.policy_core
-        self._simulator = simulator(self._core.circuit)
+        self._simulator = simulators.of_circuit(self._core.circuit)
 
     def prepare(self, named: Named) -> Tree:
         angles = named["circuit"]
@@ -153,13 +153,13 @@ class FastWeights(_CellPass):
 class QuantumFastWeights(FastWeights):
     """The fast layer is the circuit, and θ its angles, which differ from sample to sample."""
 
-    def __init__(self, blueprint: Blueprint, simulator: Simulators) -> None:
+    def __init__(self, blueprint: Blueprint, simulators: Simulators) -> None:
         super().__init__(blueprint)
         assert blueprint.policy_core
         self._core = core = blueprint.policy_core
         inputs = math.prod(core.input_shape) * (2 if "atan" in core.encodings else 1)
         circuit, uses = programmable(core.circuit, inputs)
-        self._simulator = simulator(circuit)
+        self._simulator = simulators.of_circuit(circuit)
         identity = np.eye(self._cell.carried)
         self._angles_of = np.array([[use.factor * identity[use.index] for use in uses]])
 
@@ -175,10 +175,13 @@ class QuantumFastWeights(FastWeights):
         return _read(self._simulator, prepared, ops.concatenate([inputs, angles], axis=1), keys)[0]
 
 
-def _read(simulator: Any, prepared: Tree, inputs: Tensor, keys: Tensor) -> tuple[Tensor, Tensor]:
+def _read(
+    simulator: Simulator, prepared: Tree, inputs: Tensor, keys: Tensor
+) -> tuple[Tensor, Tensor]:
     """The readouts and the kept norm. A cell goes on from its readouts, so it samples at once."""
     if keys is None:
-        return cast(tuple[Tensor, Tensor], simulator.run(prepared, inputs))
+        return simulator.run(prepared, inputs)
+    assert isinstance(simulator, NoisySimulator)
     means, kept_norm, law = simulator.expect(prepared, inputs)
     return simulator.sample(means, law, keys), kept_norm
 

@@ -62,6 +62,6 @@ def _coding(plan: Plan) -> float:
 
 def _distinct(plan: Plan, batch: int) -> float:
     """The share of a batch's samples that is evaluated: a table's repeated states count once."""
-    if plan.task.stepping != "table" or plan.config.has_memory:
+    if not plan.blueprint.is_tabled:
         return 1.0
     return min(plan.task.num_states, 3.6 * math.sqrt(batch), batch) / batch

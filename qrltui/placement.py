@@ -86,8 +86,7 @@ def _kernels(plan: Plan) -> int:
         stages = len(sort_into_stages(circuit).input_index) * math.ceil(circuit.wires / 4)
     forward = _NETWORK_KERNELS + _KERNELS_PER_STAGE * stages
     forward *= 2 if config.memory.is_lstm else 1
-    is_looked_up = plan.task.stepping == "table" and not config.has_memory
-    acting = _NETWORK_KERNELS if is_looked_up or config.circuit.generates else forward
+    acting = _NETWORK_KERNELS if plan.blueprint.is_tabled or config.circuit.generates else forward
     # A3C's workers make one batch.
     gradients = config.gradient_steps // config.members * config.method.has_gradient
     gradients *= config.window if config.memory.is_lstm else 1

@@ -20,8 +20,6 @@ from numpy.polynomial.hermite import hermgauss
 from .. import engine
 from ..engine import Tensor
 
-KINDS = ("Beamsplitter", "Squeezing", "Displacement")
-
 
 @cache
 def coefficients(kind: str, cutoff: int) -> np.ndarray:

@@ -9,7 +9,7 @@ from .. import engine
 from ..engine import Tensor, Tree
 from ..products import product
 from .circuit import Circuit
-from .rounds import z_signs
+from .rounds import readout_signs
 from .rows import check_inputs
 
 
@@ -19,9 +19,7 @@ class QubitSimulator(ABC):
     def __init__(self, circuit: Circuit, dtype: str) -> None:
         engine.allow_dtype(dtype)
         self._dtype, self._num_inputs = dtype, circuit.num_inputs
-        signs = z_signs(circuit.wires)
-        eigenvalues = [signs[:, list(read)].prod(axis=1) for read in circuit.readout_wires]
-        self._eigenvalues = np.tile(eigenvalues, 2).astype(dtype)
+        self._eigenvalues = np.tile(readout_signs(circuit), 2).astype(dtype)
 
     def run(self, prepared: Tree, inputs: Tensor) -> tuple[Tensor, Tensor]:
         """Readouts [S, num_readouts, B] and the kept norm [S, B], always 1, for inputs

@@ -60,6 +60,12 @@ def z_signs(wires: int) -> np.ndarray:
     return 1 - 2 * (np.arange(2**wires)[:, None] >> np.arange(wires)[::-1] & 1)
 
 
+def readout_signs(circuit: Circuit, count: int | None = None) -> np.ndarray:
+    """[readouts, 2ⁿ]: the eigenvalue of each of the first `count` in each basis state."""
+    signs = z_signs(circuit.wires)
+    return np.array([signs[:, list(read)].prod(axis=1) for read in circuit.readout_wires[:count]])
+
+
 def _wave_angles(turns: list[Turn]) -> list[AngleSum]:
     return [
         [*zip(rates, weights_of(turns), strict=False), (-1, shift)]

@@ -15,7 +15,7 @@ from ..circuits.reference import (
     piquasso_readouts,
     with_angles,
 )
-from ..circuits.rounds import z_signs
+from ..circuits.rounds import readout_signs
 from .checks import installed_devices
 
 
@@ -39,9 +39,7 @@ class PennyLaneBackend:
         """(n, readouts + 1), ending in the kept norm."""
         if self._shots:
             # One set of shots serves all readouts, where a device might take a set for each.
-            signs = z_signs(circuit.wires)
-            eigenvalues = [signs[:, list(read)].prod(axis=1) for read in circuit.readout_wires]
-            means = self.probabilities(circuit, angles) @ np.transpose(eigenvalues)
+            means = self.probabilities(circuit, angles) @ readout_signs(circuit).T
         else:
             means = self._execute(circuit, angles, pennylane_readouts(circuit))
         return np.pad(means, ((0, 0), (0, 1)), constant_values=1.0)

@@ -4,8 +4,6 @@ Fewer are sent where observations repeat, a sample has no slope, or an episode e
 """
 
 from ..blueprint import Blueprint
-from ..cells import GATES
-from ..core import programmable
 from .shifts import shifts
 
 
@@ -13,8 +11,7 @@ def update_executions(blueprint: Blueprint) -> int:
     """In one update of one seed."""
     settings, critic = blueprint.settings, blueprint.critic_core
     rollout = settings.learner.num_envs * settings.learner.rollout_steps
-    is_tabled = blueprint.task.stepping == "table" and not blueprint.cell
-    states = blueprint.task.num_states
+    is_tabled, states = blueprint.is_tabled, blueprint.task.num_states
 
     def read(count: int) -> int:
         """All padding is one more observation."""
@@ -44,16 +41,8 @@ def playing_executions(blueprint: Blueprint, steps: int) -> int:
 
 
 def _per_decision(blueprint: Blueprint) -> int:
-    if blueprint.settings.circuit.backend == "classical":
-        return 0
-    if blueprint.structure:
-        return blueprint.actors * blueprint.structure.layouts
-    return blueprint.actors * (GATES + 1 if blueprint.settings.memory.is_lstm else 1)
+    return sum(blueprint.policy_circuits.values())
 
 
 def _policy_shifts(blueprint: Blueprint) -> int:
-    circuit = blueprint.structure.space.largest if blueprint.structure else blueprint.circuit
-    assert circuit
-    if blueprint.settings.memory.type == "fastweights":
-        circuit = programmable(circuit, circuit.num_inputs)[0]
-    return len(shifts(circuit, blueprint.settings))
+    return sum(len(shifts(circuit, blueprint.settings)) for circuit in blueprint.policy_circuits)

@@ -9,7 +9,7 @@ from keras import ops
 from .. import engine
 from ..circuits.circuit import Circuit, Input, Weight
 from ..engine import Tensor, Tree
-from ..search.space import Space
+from ..search.space import NO_LAYOUT, Space
 from ..settings import AgentSettings
 from .link import link_of
 from .shifts import shifts
@@ -18,8 +18,6 @@ from .shifts import shifts
 Measure = Callable[[Circuit, np.ndarray], np.ndarray]
 # Shifted circuits are made for a few samples at a time, about this many angles in all.
 _ANGLES_AT_ONCE = 2**22
-# A set of weights with this in its layout is not executed, and reads 0.
-NO_LAYOUT = -1
 
 
 class DeviceSimulator:
@@ -117,12 +115,6 @@ class DeviceSimulator:
                 circuit = self._circuit_of(layout)
                 angles = _angles(circuit, weights[rows], inputs[rows, :, columns])
                 yield circuit, rows, columns, angles
-
-
-def device_simulator(
-    circuit: Circuit | Space, settings: AgentSettings, dtype: str, cutoff: int = 0
-) -> DeviceSimulator:
-    return DeviceSimulator(circuit, settings, dtype, cutoff)
 
 
 def _angles(circuit: Circuit, weights: np.ndarray, inputs: np.ndarray) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 from keras import ops
 
 from ..circuits.circuit import Circuit
-from ..circuits.rounds import z_signs
+from ..circuits.rounds import readout_signs
 from ..circuits.statevector import StateVectorSimulator
 from ..engine import Tensor, Tree, gather, stored
 from ..products import product
@@ -30,8 +30,7 @@ class NoisyQubits(NoisySimulator):
         )
         super().__init__(inner, levels, dtype)
         self._wires, self._has_flips = circuit.wires, noise.readout > 0
-        signs, read = z_signs(circuit.wires), circuit.readout_wires[:count]
-        values = np.array([signs[:, list(wires)].prod(axis=1) for wires in read], dtype)
+        values, read = readout_signs(circuit, count).astype(dtype), circuit.readout_wires[:count]
         self._of_states, self._lengths = values[None], np.array([[len(w)] for w in read], dtype)
         of_outcomes, outcome = np.unique(values, axis=1, return_inverse=True)
         self._of_outcomes = of_outcomes[None]

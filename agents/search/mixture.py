@@ -8,23 +8,20 @@ from keras import ops
 
 from ..blueprint import Blueprint
 from ..core_pass import Context, Named, Outcome, circuit_inputs, head_outputs
-from ..devices.simulator import NO_LAYOUT, DeviceSimulator
 from ..engine import Tensor, Tree
 from ..members import flattened, repeated
+from ..simulators import Simulators
+from .space import NO_LAYOUT
 from .structure import LAYOUTS, PREFERENCES
-from .switched import SwitchedSimulator
 
 
 class MixturePass:
-    def __init__(self, blueprint: Blueprint, dtype: str) -> None:
+    def __init__(self, blueprint: Blueprint, simulators: Simulators) -> None:
         structure, core = blueprint.structure, blueprint.policy_core
         assert structure and core
         self._core, self._task = core, blueprint.task
-        self._simulator = (
-            DeviceSimulator(structure.space, blueprint.settings, dtype)
-            if blueprint.settings.simulator.is_external
-            else SwitchedSimulator(structure.space, dtype)
-        )
+        self._simulator = simulators.of_space(structure.space)
+        self._is_on_device = blueprint.settings.simulator.is_external
         self._count = 1 if blueprint.is_settled else structure.layouts
         self._is_weighted = structure.kind == "weighted"
 
@@ -32,7 +29,7 @@ class MixturePass:
         angles, count = named["circuit"], self._count
         angles = flattened(angles[:, :count]) if self._is_weighted else repeated(angles, count)
         layouts = ops.stop_gradient(flattened(named[LAYOUTS][:, :count]))
-        if self._is_weighted and isinstance(self._simulator, DeviceSimulator):
+        if self._is_weighted and self._is_on_device:
             # After the search, all factors but the winner's are 0.
             is_idle = flattened(named[PREFERENCES][:, 0, :count, None]) == 0
             layouts = ops.where(is_idle, layouts * 0 + NO_LAYOUT, layouts)

@@ -16,7 +16,6 @@ from pymoo.operators.crossover.pntx import TwoPointCrossover
 from pymoo.operators.mutation.pm import PolynomialMutation
 from pymoo.operators.selection.tournament import TournamentSelection
 from pymoo.operators.survival.rank_and_crowding import RankAndCrowding
-from pymoo.util.nds.non_dominated_sorting import NonDominatedSorting
 
 from .genome import decode
 from .space import ENCODING, GENES
@@ -70,11 +69,6 @@ def children(
         return np.rint(mutation.do(problem, crossed, random_state=generator).get("X"))
 
     return _new_genomes(breed, population, {*known, *map(decode, genomes)})
-
-
-def front(objectives: np.ndarray) -> np.ndarray:
-    """The indices, in order, of the rows that no other row dominates."""
-    return np.sort(NonDominatedSorting().do(_finite(objectives), only_non_dominated_front=True))
 
 
 def _new_genomes(draw: Callable[[], np.ndarray], population: int, known: Known) -> np.ndarray:

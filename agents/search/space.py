@@ -15,6 +15,8 @@ Layout = Sequence[int]
 Gates = tuple[Gate, ...]
 
 NOTHING, TRAINED, ENCODING, ENTANGLER = GENES = range(4)
+# A device does not execute a set of weights with this in its layout, which reads 0.
+NO_LAYOUT = -1
 _AXES = ("RX", "RY", "RZ")
 
 

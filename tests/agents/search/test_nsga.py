@@ -4,19 +4,13 @@ import numpy as np
 import pytest
 
 from qrltui.agents.search.genome import decode
-from qrltui.agents.search.nsga import children, first_genomes, front, survivors
+from qrltui.agents.search.nsga import children, first_genomes, survivors
 
 
 def objectives_of(genomes):
     """More encodings, up to twelve, and fewer entanglers."""
     blocks = list(map(decode, genomes))
     return np.array([(-min(genome.count(2), 12), genome.count(3)) for genome in blocks], float)
-
-
-def test_the_front_is_what_nothing_dominates():
-    points = np.random.default_rng(0).integers(8, size=(40, 2))
-    beaten = [any((b <= a).all() and (b < a).any() for b in points) for a in points]
-    assert front(points).tolist() == [index for index, lost in enumerate(beaten) if not lost]
 
 
 def test_survivors_go_by_front_and_then_by_crowding():
