@@ -38,6 +38,9 @@ ENGINE = os.environ.get("KERAS_BACKEND", "tensorflow")
 choose_engine(ENGINE)
 # A shell's background job ignores Ctrl+C, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# Likewise the hang-up under nohup. A handler that does nothing is not inherited.
+if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+    signal.signal(signal.SIGHUP, lambda *_: None)
 
 LONGEST = ("learners", "parts", "processes", "reproduce", "simulators", "tmux", "training")
 
