@@ -10,6 +10,7 @@ from keras import ops
 
 from .engine import Tensor
 
+_MOST_STEPS = 2**31 - 1
 BETA_2, EPSILON = 0.999, 1e-7
 # PyTorch's, as in the published DQN.
 RMS_SMOOTHING, RMS_EPSILON = 0.99, 1e-8
@@ -34,7 +35,9 @@ class Optimizer(NamedTuple):
         """A weight whose gradient has always been zero does not change at all."""
         smoothing = RMS_SMOOTHING if rule == "rmsprop" else BETA_2
         velocity = self.velocity + (1 - smoothing) * (gradient * gradient - self.velocity)
-        after = self._replace(steps=self.steps + 1, velocity=velocity)
+        # Past int32 the count would be negative, and β to that power infinite. Half is as good.
+        steps = ops.where(self.steps < _MOST_STEPS, self.steps + 1, self.steps // 2)
+        after = self._replace(steps=steps, velocity=velocity)
         if rule == "rmsprop":
             return weights - rate * gradient / (ops.sqrt(velocity) + RMS_EPSILON), after
         if rule == "amsgrad":

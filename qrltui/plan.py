@@ -24,6 +24,8 @@ from .text import format_bytes
 
 # With fewer amplitudes than this, it is not the state that fills the memory.
 _LARGE_STATE = 10_000
+# The compiled step counts them in int32.
+_MOST_UPDATES = 2**31 - 1
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ class Plan:
 
     @property
     def total_updates(self) -> int:
-        return -(-self.config.run.steps // self.config.steps_per_update)
+        return min(-(-self.config.run.steps // self.config.steps_per_update), _MOST_UPDATES)
 
     @cached_property
     def update_executions(self) -> int:

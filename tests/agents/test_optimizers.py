@@ -32,3 +32,11 @@ def test_rules_and_clipping_match_keras_seed_by_seed(rule):
         for gradient in gradients[:, seed]:
             optimizer.apply([keras.ops.convert_to_tensor(gradient)], [variable])
         np.testing.assert_allclose(np.asarray(weights)[seed], variable.numpy(), atol=1e-4)
+
+
+@pytest.mark.tensorflow
+def test_adam_takes_the_same_step_when_its_count_has_no_room_left():
+    weights = np.ones((2, 1), "float32")
+    state = Optimizer.start(weights)._replace(steps=np.int32([[10**6], [2**31 - 1]]))
+    moved, after = engine.to_numpy(engine.compiled(lambda w, s: s.step(w, w, 0.1))(weights, state))
+    assert moved[0] == moved[1] < 1 and after.steps.min() > 10**6

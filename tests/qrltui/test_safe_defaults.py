@@ -41,3 +41,7 @@ def test_a_missing_jax_names_its_install_line(monkeypatch):
     monkeypatch.setattr("qrltui.plan.find_spec", lambda name: name != "jax")
     with pytest.raises(InputError, match=r"jax is not installed.*pip install 'jax"):
         make_plan({"run.engine": "jax"})
+
+
+def test_a_run_ends_before_its_count_of_updates_overflows():
+    assert make_plan({"learner.type": "dqn", "run.steps": 10**12}).total_updates == 2**31 - 1
