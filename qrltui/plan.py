@@ -9,7 +9,7 @@ from typing import Any
 from .agents.blueprint import Blueprint
 from .agents.circuits.circuit import Circuit
 from .agents.circuits.cost import least_gradient_bytes, state_size
-from .agents.devices.checks import check_simulator
+from .agents.devices.checks import check_simulator, missing_budget
 from .agents.devices.cost import update_executions
 from .agents.footprint import Footprint, footprint
 from .agents.settings import MOST_CUTOFF
@@ -130,7 +130,7 @@ def budget_shortfall(plan: Plan, executed: int) -> str:
     """Why no further update may begin after `executed` circuits; empty if one may."""
     budget, needed = plan.config.simulator.budget, plan.update_executions
     if not 0 < budget < executed + needed:
-        return ""
+        return missing_budget(plan.config.simulator)
     return (
         f"{executed:,} of the budget's {budget:,} circuit executions are spent, and an update may "
         f"take {needed:,}. Raise simulator.budget to {executed + needed:,} or more."

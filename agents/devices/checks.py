@@ -8,7 +8,7 @@ from qrltui.envs.trust import accept_typed
 
 from ..blueprint import Blueprint
 from .options import device_arguments, device_code
-from .settings import PIQUASSO, SimulatorSettings
+from .settings import PIQUASSO, SimulatorSettings, is_plug_in
 
 _NAME = "simulator.name"
 
@@ -47,8 +47,20 @@ def check_simulator(blueprint: Blueprint) -> None:
             _NAME,
         )
     device_arguments(chosen.options)
+    if reason := missing_budget(chosen):
+        raise InputError(reason, "simulator.budget")
     # Another process may open the device, and will not know what was typed here.
     accept_typed(device_code(chosen.name, chosen.options))
+
+
+def missing_budget(chosen: SimulatorSettings) -> str:
+    """Why nothing may be sent to this simulator as it is set; empty if something may."""
+    if chosen.budget or not is_plug_in(chosen.name):
+        return ""
+    return (
+        f"{chosen.name} may charge for each circuit. Set simulator.budget to the most executions "
+        "that you allow."
+    )
 
 
 def _check_unset(chosen: SimulatorSettings, *names: str) -> None:

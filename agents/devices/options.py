@@ -12,10 +12,9 @@ from typing import Any
 from qrltui.envs.errors import InputError
 from qrltui.envs.trust import Code
 
-from .settings import PENNYLANE
+from .settings import is_plug_in
 
 _KEY = "simulator.options"
-_PENNYLANES_OWN = (f"{PENNYLANE}default.", f"{PENNYLANE}lightning.")
 _VARIABLE = re.compile(r"\$([A-Za-z_]\w*)")
 _SECRET = r"token|secret|passw|passphrase|\bpass\b|pwd|key|credential|auth|bearer|jwt"
 # A password within an address, or a secret's key within an address or a table.
@@ -48,8 +47,7 @@ def parse_options(text: str) -> dict[str, str]:
 
 def device_code(name: str, text: str) -> set[Code]:
     """A plug-in may cost money, and options may hand it credentials or name anything."""
-    is_plug_in = name.startswith(PENNYLANE) and not name.startswith(_PENNYLANES_OWN)
-    found = {Code("simulator.name", name)} if is_plug_in else set()
+    found = {Code("simulator.name", name)} if is_plug_in(name) else set()
     # Parsing refuses a credential, which must be neither shown nor remembered.
     return found | ({Code(_KEY, text, name)} if parse_options(text) else set())
 

@@ -3,6 +3,12 @@
 from qrltui.envs.settings import Section, setting
 
 COMPILED, PIQUASSO, PENNYLANE = "compiled", "piquasso", "pennylane:"
+_PENNYLANES_OWN = (f"{PENNYLANE}default.", f"{PENNYLANE}lightning.")
+
+
+def is_plug_in(name: str) -> bool:
+    """Whether a simulator.name stands for a device that may cost money."""
+    return name.startswith(PENNYLANE) and not name.startswith(_PENNYLANES_OWN)
 
 
 class SimulatorSettings(Section):
@@ -11,7 +17,11 @@ class SimulatorSettings(Section):
         "", "For a PennyLane device: KEY=VALUE words. $NAME reads an environment variable."
     )
     budget: int = setting(
-        0, "The most circuits to execute on PennyLane or Piquasso; 0 is no limit.", ge=0, le=10**15
+        0,
+        "The most circuits to execute on PennyLane or Piquasso. 0 is no limit, which a plug-in's "
+        "device may not have.",
+        ge=0,
+        le=10**15,
     )
     batch: int = setting(256, "The most circuits sent to a device at once.", ge=1, le=10**5)
 

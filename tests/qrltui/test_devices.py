@@ -52,7 +52,11 @@ TINY = {
     "env.max_steps": 20,
     "run.steps": 40,
 }
-MOCK = {"simulator.name": "pennylane:mock.device", "simulator.options": "token=$MOCK_LOGIN"}
+MOCK = {
+    "simulator.name": "pennylane:mock.device",
+    "simulator.options": "token=$MOCK_LOGIN",
+    "simulator.budget": 10**6,
+}
 
 
 @pytest.fixture(scope="module")
@@ -108,6 +112,14 @@ def test_the_count_is_true_and_stays_within_the_budget(story):
     assert control.resumed_plan(run, {"simulator.budget": 6 * each})
 
 
+def test_a_plug_in_without_a_budget_neither_plays_nor_resumes(story, plug_in):
+    before, unlimited = plug_in.executed, MOCK | {"simulator.budget": 0}
+    for call in (qrltui.load, qrltui.resume):
+        with pytest.raises(InputError, match="may charge"):
+            call(story[0], settings=unlimited)
+    assert plug_in.executed == before
+
+
 def test_no_file_holds_the_credential(story):
     files = [path for path in story[0].path.rglob("*") if path.is_file()]
     assert len(files) > 5 and not any(SECRET.encode() in path.read_bytes() for path in files)
@@ -147,6 +159,7 @@ def test_an_unsupported_gate_and_a_spent_budget_are_one_message(story):
         ({"simulator.name": "compiled"}, "no use"),
         ({"circuit.backend": "qumode"}, "Use piquasso"),
         ({"circuit.backend": "classical"}, "no circuit"),
+        ({"simulator.budget": 0}, "may charge for each circuit"),
         ({"simulator.budget": 3}, "an update may take"),
         ({"simulator.options": "token=$NOT_EXPORTED"}, "NOT_EXPORTED is not set"),
         ({"simulator.options": f"api_key={SECRET}"}, "looks like a credential"),
