@@ -153,7 +153,7 @@ class HostEnvs:
         if self._renders:
             self._envs[0].close()
             self._envs[0] = make_env(settings, render_mode="ansi")
-        self._flatten = Flattener(self._envs[0].observation_space)
+        self._flatten = Flattener(self._envs[0].observation_space, task.parts)
         self._actions, self._space = make_actions(task), self._envs[0].action_space
         self._name = settings.id
         self.frames: list[str] = []

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from .errors import InputError
-from .observations import UNBOUNDED
+from .pictures import UNBOUNDED
 
 Bounds = tuple[tuple[float, float], ...]
 

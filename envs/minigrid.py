@@ -19,6 +19,14 @@ _MOST_DRAWS = 200_000
 _NO_SIZES = ("max_steps", "max_episode_steps", "screen_size")
 _ACTIONS = ("left", "right", "forward", "pickup", "drop", "toggle", "done")
 _MOVING_ACTIONS = 3
+# Levels that show several things, and name the one that pays only in their mission.
+_NEED_MISSION = (
+    "MiniGrid-Fetch-",
+    "MiniGrid-GoToDoor-",
+    "MiniGrid-GoToObject-",
+    "MiniGrid-PutNear-",
+)
+_TRIED_MISSIONS = 8
 
 
 def is_minigrid(env_id: str) -> bool:
@@ -35,6 +43,15 @@ def check_level_keywords(keywords: Mapping[str, Any]) -> None:
         if name not in _NO_SIZES and isinstance(value, int | float) and value > LARGEST_KEYWORD:
             reason = f"{value} is not allowed. Use at most {LARGEST_KEYWORD}."
             raise InputError(reason, f"env.kwargs.{name}")
+
+
+def check_needs_no_mission(env_id: str) -> None:
+    if env_id.startswith(_NEED_MISSION):
+        reason = (
+            f"'{env_id}' names its goal only in the mission's text, which the agent does not see. "
+            "Use another level, or register one that gives the mission as numbers."
+        )
+        raise InputError(reason, "env.id")
 
 
 def register_minigrid() -> None:
@@ -77,6 +94,9 @@ class FlatView(gymnasium.ObservationWrapper[np.ndarray, int, Any]):
         self.action_names = _ACTIONS[: inner.action_space.n]
         size = math.prod(inner.observation_space["image"].shape)
         self.observation_space = gymnasium.spaces.Box(0.0, 1.0, (size,), np.float32)
+
+    def has_many_missions(self) -> bool:
+        return len({self.env.reset(seed=seed)[0]["mission"] for seed in range(_TRIED_MISSIONS)}) > 1
 
     def observation(self, observation: Any) -> np.ndarray:
         return observation["image"].ravel().astype(np.float32) / LARGEST_CODE

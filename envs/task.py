@@ -1,5 +1,6 @@
 """Making an environment from its settings, and what an agent must know about it."""
 
+import math
 import re
 import sys
 import warnings
@@ -10,20 +11,28 @@ from typing import Any, Literal
 
 import gymnasium
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_serializer
 
 from .actions import Bounds, action_bounds, action_names
 from .catalogue import BUILDER, CARTPOLE_VIEWS, CUED_MAZE, ENVIRONMENTS, MAZE, TEAMS, entry
 from .errors import InputError, did_you_mean
 from .layout import is_grid
 from .maze import MazeEnv
-from .minigrid import EmptyRoom, FlatView, is_empty_room, is_minigrid, register_minigrid
+from .minigrid import (
+    EmptyRoom,
+    FlatView,
+    check_needs_no_mission,
+    is_empty_room,
+    is_minigrid,
+    register_minigrid,
+)
 from .observations import Flattener, Part
 from .settings import EnvSettings
 from .table import TableEnv
 from .target import names_a_file, stored_target
 from .team import TeamEnv
 from .team_making import check_common_cause, make_team, team_maker
+from .trial import try_out
 from .trust import Code, keyword_code, module_code, require
 
 CARTPOLES = tuple(CARTPOLE_VIEWS)
@@ -52,6 +61,12 @@ class Task(BaseModel):
     """Numbers in a compiled state that is much larger than the observation."""
     agents: tuple[str, ...] = ()
     """A team's members. Observation, action names and bounds hold one's after another's."""
+    notes: tuple[str, ...] = ()
+    """What a trial of the environment showed that its user must know."""
+
+    @model_serializer(mode="wrap")
+    def _without_empty_notes(self, serialize: Any) -> dict[str, Any]:
+        return {key: value for key, value in serialize(self).items() if key != "notes" or value}
 
     @property
     def actors(self) -> int:
@@ -170,8 +185,12 @@ def _make(settings: EnvSettings, options: dict[str, Any]) -> gymnasium.Env[Any, 
         raise InputError(reason, "env.id") from error
 
 
-def resolve_env(settings: EnvSettings) -> tuple[EnvSettings, Task]:
-    """`settings` with all that was unset filled in, and the task that they describe."""
+def resolve_env(settings: EnvSettings, stored: Task | None = None) -> tuple[EnvSettings, Task]:
+    """`settings` with all that was unset filled in, and the task that they describe.
+
+    For a run that goes on, `stored` is its task. That decides how observations are read, and the
+    environment is not put on trial again.
+    """
     settings = settings.model_copy(update={"id": plain_id(settings.id)})
     module, has_module, _ = settings.id.partition(":")
     if has_module and module.endswith(".py"):
@@ -186,7 +205,7 @@ def resolve_env(settings: EnvSettings) -> tuple[EnvSettings, Task]:
         settings = settings.model_copy(update={"target": stored_target(settings.target)})
     # A layout's file may change between calls, so only self-contained settings are remembered.
     inspect = _inspect if not settings.layout else _inspect.__wrapped__
-    return inspect(settings.model_dump_json(exclude_unset=True))
+    return inspect(settings.model_dump_json(exclude_unset=True), stored)
 
 
 def _check_own_settings(settings: EnvSettings) -> None:
@@ -203,10 +222,10 @@ def _check_own_settings(settings: EnvSettings) -> None:
 
 
 @lru_cache(maxsize=32)
-def _inspect(settings_json: str) -> tuple[EnvSettings, Task]:
+def _inspect(settings_json: str, stored: Task | None) -> tuple[EnvSettings, Task]:
     settings = EnvSettings.model_validate_json(settings_json)
     with _make(settings, {}) as env:
-        task = _describe(env, settings)
+        task = _describe(env, settings, stored.parts if stored else ())
         filled: dict[str, Any] = {"max_steps": task.max_steps}
         if settings.id in MAZES and isinstance(env.unwrapped, MazeEnv):
             filled["layout"] = str(env.unwrapped.layout)
@@ -214,6 +233,8 @@ def _inspect(settings_json: str) -> tuple[EnvSettings, Task]:
             filled["agents"] = task.actors
         elif isinstance(env, TeamEnv):
             check_common_cause(env, settings.id)
+        if task.stepping == "host" and not stored:
+            task = task.model_copy(update={"notes": _tried(env, settings, task)})
     if len(settings.divide_by) not in (0, 1, task.observation_size):
         reason = (
             f"it has {len(settings.divide_by)} numbers, and an observation of '{settings.id}' has "
@@ -223,7 +244,25 @@ def _inspect(settings_json: str) -> tuple[EnvSettings, Task]:
     return settings.model_copy(update=filled), task
 
 
-def _describe(env: gymnasium.Env[Any, Any], settings: EnvSettings) -> Task:
+def _tried(env: gymnasium.Env[Any, Any], settings: EnvSettings, task: Task) -> tuple[str, ...]:
+    """Refuses what would be trained wrongly, and returns the task's notes."""
+    check_needs_no_mission(settings.id)
+    Flattener(env.observation_space).check_whole()
+    asked = settings.max_steps or math.inf
+    if "max_steps" in settings.model_fields_set and 0 < (inner := _shortest_limit(env)) < asked:
+        reason = (
+            f"a TimeLimit within '{settings.id}' ends its episodes after {inner} steps. Use no "
+            "more, or remove that wrapper."
+        )
+        raise InputError(reason, "env.max_steps")
+    with _make(settings, {}) as twin:
+        notes = try_out(env, twin, task.max_steps)
+    return tuple(notes)
+
+
+def _describe(
+    env: gymnasium.Env[Any, Any], settings: EnvSettings, stored: tuple[Part, ...]
+) -> Task:
     team = env if isinstance(env, TeamEnv) else None
     is_choice_of_each = team and isinstance(env.action_space, gymnasium.spaces.MultiDiscrete)
     bounds = () if is_choice_of_each else action_bounds(env.action_space, settings.id)
@@ -240,7 +279,7 @@ def _describe(env: gymnasium.Env[Any, Any], settings: EnvSettings) -> Task:
         states, best_return = len(finite.table.reward), finite.best_return(max_steps)
         facts = {"stepping": "table", "num_states": states, "best_return": best_return}
     names = (team or known).action_names or action_names(env)
-    parts = Flattener(env.observation_space).parts
+    parts = Flattener(env.observation_space, stored).parts
     if settings.standardize:
         unbounded = {"is_unit": False}
         parts = tuple(p.model_copy(update=unbounded) if p.kind == "numbers" else p for p in parts)
@@ -257,8 +296,18 @@ def _describe(env: gymnasium.Env[Any, Any], settings: EnvSettings) -> Task:
 def _time_limit(env: gymnasium.Env[Any, Any]) -> int:
     if isinstance(env, FlatView | TeamEnv):
         return env.max_steps
-    limit = (env.spec and env.spec.max_episode_steps) or 0
+    limit = _shortest_limit(env)
     return env.unwrapped.time_limit(limit) if isinstance(env.unwrapped, TableEnv) else limit
+
+
+def _shortest_limit(env: gymnasium.Env[Any, Any]) -> int:
+    """Of all its TimeLimit wrappers: an entry point may have made an environment that has one."""
+    limits = []
+    while isinstance(env, gymnasium.Wrapper):
+        if isinstance(env, gymnasium.wrappers.TimeLimit):
+            limits.append(env._max_episode_steps)
+        env = env.env
+    return min(limits, default=0)
 
 
 def as_table(env: gymnasium.Env[Any, Any], settings: EnvSettings) -> TableEnv | None:

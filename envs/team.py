@@ -59,9 +59,12 @@ class TeamEnv(gymnasium.Env[np.ndarray, np.ndarray]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         super().reset(seed=seed)
-        observations, _ = self.parallel.reset(seed=seed, options=options)
+        observations, infos = self.parallel.reset(seed=seed, options=options)
         self._elapsed = 0
-        return self.join(observations), {}
+        given = (*observations.values(), *(infos or {}).values())
+        masks = [one.get("action_mask") for one in given if isinstance(one, Mapping)]
+        has_mask = any(mask is not None for mask in masks)
+        return self.join(observations), {"action_mask": masks} if has_mask else {}
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         actions, playing = self.split(action), list(self.parallel.agents)
