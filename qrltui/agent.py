@@ -242,7 +242,7 @@ class Agent:
 
     @cached_property
     def _flatten(self) -> Flattener:
-        return Flattener(self._env.observation_space)
+        return Flattener(self._env.observation_space, self.plan.task.parts)
 
     def _flat(self, observation: Any) -> tuple[np.ndarray, bool]:
         """Observations as (n, size), and whether a batch was given."""

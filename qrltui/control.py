@@ -113,7 +113,7 @@ def _resumption(run: Run, changes: Choices) -> tuple[Plan, ResumePoint | None]:
     check_machine(plan)
     if reason := budget_shortfall(plan, status.executions):
         raise InputError(reason, "--budget")
-    task = resolve_env(config.env)[1]
+    task = resolve_env(config.env, stored.task)[1]
     spaces = attrgetter("parts", "num_actions", "action_bounds")
     has_other_states = stored.task.num_states not in (0, task.num_states)
     if spaces(task) != spaces(stored.task) or has_other_states:

@@ -97,6 +97,7 @@ class Plan:
         return {
             "config": self.config.model_dump(mode="json"),
             "parameters": self.blueprint.parameters,
+            **({"notes": list(self.task.notes)} if self.task.notes else {}),
             "state_size": state_size(circuit, cutoff) if circuit else 0,
             "memory_bytes": self.footprint(cutoff).total_bytes,
             "most_executions": self.executions(),

@@ -184,7 +184,7 @@ class Playing:
         if isinstance(self._player, DevicePlayer):
             self._player.counted_episodes = episodes
         with engine.device_scope(self._device)[0]:
-            play = self._player.episodes(self._agent, self._seeds, width, sample)
+            play = self._player.episodes(self._agent, self._seeds, width, sample, scores_only=True)
             waves = [_outcomes(play(wave)) for wave in range(-(-episodes // width))]
         return np.concatenate(waves, axis=2)[:, :, :episodes]
 

@@ -34,7 +34,8 @@ def describe(status: Status) -> str:
 @contextmanager
 def showing_progress(console: Console, runs: list[Run]) -> Iterator[Watcher]:
     """A watcher for the worker. It also says the device, and each new note."""
-    said = {(run, note) for run in runs for note in run.status.notes}
+    # A run begins with the notes of its task, which are news until it has trained.
+    said = {(run, note) for run in runs if run.status.steps for note in run.status.notes}
     tally = _Tally(runs)
 
     def news(run: Run, status: Status) -> list[str]:

@@ -96,6 +96,8 @@ def plan_table(plan: Plan, table: Table | None = None, cutoff: int | None = None
     ]
     table.add_row("parameters", ", ".join(counts))
     table.add_row("memory", f"about {format_bytes(plan.footprint(cutoff).total_bytes)}")
+    for note in task.notes:
+        table.add_row("note", note)
     return table
 
 

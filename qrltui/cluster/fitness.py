@@ -148,7 +148,7 @@ def _try_out(stored: list[tuple[Choices, Task]], luggage: Luggage) -> str:
                 lend(named_code(choices))
                 plan = Plan.of(validate(choices), task)
                 check_simulator(plan.blueprint)
-                if resolve_env(plan.config.env)[1].parts != task.parts:
+                if resolve_env(plan.config.env, task)[1].parts != task.parts:
                     return f"'{plan.config.env.id}' gives other observations."
         except InputError as error:
             return f"{str(error).rstrip('.')}."

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..config import Config
 from ..envs.errors import InputError
-from ..envs.task import resolve_env
+from ..envs.task import make_env
 from ..text import format_bytes
 
 MOST_MODULE_BYTES = 100_000_000
@@ -43,7 +43,7 @@ def luggage_for(configs: list[Config]) -> Luggage:
     for config in configs:
         home, path = config.env.module_folder, config.autoencoder.pretrained
         if home and ":" in config.env.id:
-            resolve_env(config.env)
+            make_env(config.env).close()
             luggage.modules[home] = _imported_from(Path(home))
         # A run that has a checkpoint no longer reads the file, and one without says that it's gone.
         if path and path not in luggage.autoencoders and Path(path).is_file():

@@ -129,6 +129,8 @@ def _totals(plan: Plan, width: int) -> list[Text]:
     facts = {"learner": phrases.learner_phrase(blueprint), **phrases.part_phrases(blueprint)}
     facts["parameters"] = agent
     facts |= {"besides": ", ".join(apart), "state": state, "memory": memory}
+    if plan.task.notes:
+        facts["note"] = " ".join(plan.task.notes)
     return [
         side_by_side(Text(f"  {name:<12}", "dim"), wrapped(Text(fact), width - _MARGIN), gap=0)
         for name, fact in facts.items()

@@ -60,7 +60,8 @@ def _observation(source: Source) -> tuple[np.ndarray, str]:
         origin = f"observation {moment} of the episode recorded at step {episode.step:,}"
         return episode.observations[moment].astype(float), origin
     with closing(source.make_env()) as env:
-        first = Flattener(env.observation_space)(env.reset(seed=source.seed)[0])
+        flatten = Flattener(env.observation_space, source.task.parts)
+        first = flatten(env.reset(seed=source.seed)[0])
     return first, f"the first observation after reset(seed={source.seed})"
 
 

@@ -1,6 +1,5 @@
 """The source of `flatten`, which turns an environment's observation into the agent's vector."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ from gymnasium import spaces
 
 from ..envs.errors import InputError
 from ..envs.minigrid import LARGEST_CODE, is_minigrid
-from ..envs.observations import Flattener, Part
+from ..envs.observations import Flattener, Leaf, Part
 from .code import bracketed, function, indented, literal
 from .source import Source
 
@@ -18,7 +17,8 @@ _DOCSTRING = "An observation as one row of numbers."
 def flatten_code(source: Source) -> str:
     """It takes an observation, and for a team also the agent that made it."""
     env = source.env
-    now, then = Flattener(env.observation_space).parts, source.task.parts
+    flattener = Flattener(env.observation_space, source.task.parts)
+    now, then = flattener.parts, source.task.parts
     if [(part.name, part.shape) for part in now] != [(part.name, part.shape) for part in then]:
         reason = f"the observations of '{source.plan.config.env.id}' have changed since training."
         raise InputError(f"{reason} Restore the environment.")
@@ -30,8 +30,8 @@ def flatten_code(source: Source) -> str:
             "if isinstance(observation, dict):  # As MiniGrid itself gives it.",
             f'    observation = np.divide(observation["image"], {LARGEST_CODE})',
         ]
-    leaves = zip(_leaves(env.observation_space, "observation"), now, strict=True)
-    terms = [term for (space, value), part in leaves for term in _part_terms(space, value, part)]
+    leaves = zip(flattener.leaves, now, strict=True)
+    terms = [term for leaf, part in leaves for term in _part_terms(leaf, part)]
     return function("flatten(observation)", _DOCSTRING, lines + _returning(terms))
 
 
@@ -55,21 +55,17 @@ def _returning(terms: list[str]) -> list[str]:
     return bracketed("return np.concatenate([", terms, "])")
 
 
-def _leaves(space: Any, value: str) -> Iterator[tuple[Any, str]]:
-    """The space of each part, and the expression for its value."""
-    if isinstance(space, spaces.Dict):
-        for key, inner in space.items():
-            yield from _leaves(inner, f"{value}[{literal(key)}]")
-    elif _terms(space, value):
-        yield space, value
-
-
-def _part_terms(space: Any, value: str, part: Part) -> list[str]:
-    if part.kind != "image":
-        return _terms(space, value)
-    if (*space.shape, 1)[:3] != part.shape:
-        value = f"np.moveaxis({value}, 0, -1)"
-    return [f"numbers({value}, {part.size})" + " / 255" * bool(space.high.max() == 255)]
+def _part_terms(leaf: Leaf, part: Part) -> list[str]:
+    value = "observation" + "".join(f"[{literal(key)}]" for key in leaf.path)
+    if not (picture := leaf.picture):
+        return _terms(leaf.space, value)
+    if list(picture.axes) != sorted(picture.axes):
+        value = f"np.transpose({value}, {picture.axes})"
+    term = f"numbers({value}, {part.size})"
+    if picture.low:
+        term = f"({term} - {picture.low!r})"
+    width = picture.high - picture.low
+    return [term if width == 1 else f"{term} / {width:.17g}"]
 
 
 def _terms(space: Any, value: str) -> list[str]:

@@ -121,6 +121,7 @@ class Run:
         status.config_checksum = zlib.crc32(text.encode())
         status.env, status.backend = config.env.id, config.circuit.backend
         status.learner = config.learner.type
+        status.notes += [note for note in plan.task.notes if note not in status.notes]
         status.parameters = plan.blueprint.parameters
         status.total_steps = plan.total_updates * config.steps_per_update
         if plan.blueprint.is_photonic:

@@ -36,6 +36,7 @@ gymnasium.register("Theirs-v0", "gymnasium.envs.classic_control:CartPoleEnv")
 ENV = "their_env:Theirs-v0"
 MARKER = Path("imported")
 PAID = {"simulator.name": "pennylane:paid.device", "simulator.options": "token=$PAID_LOGIN"}
+PAID |= {"simulator.budget": 10**9}
 
 
 @pytest.fixture(autouse=True)
@@ -341,7 +342,7 @@ def test_a_paid_device_from_a_file_needs_a_yes(paid, runs, monkeypatch, line):
 
 
 def test_a_paid_device_that_is_typed_needs_none_but_a_files_options_do(paid, detached):
-    named = "--simulator pennylane:paid.device --detach"
+    named = "--simulator pennylane:paid.device --set simulator.budget=1000M --detach"
     assert command(f"train {named}").exit_code == 0
     with pytest.raises(InputError, match="credentials"):
         command(f"train runs/paid {named}")
