@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any, ClassVar
 
-from textual.app import App, SystemCommand
+from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
 from textual.filter import LineFilter
 from textual.screen import Screen
@@ -23,6 +23,7 @@ from .dialogs import Prompt
 from .draft import Draft
 from .help import help_for
 from .importing import ask_to_import
+from .key_order import OrderedKeysApp
 from .keys import key, key_name, offered
 from .monitor import MonitorScreen
 from .page import Page
@@ -32,7 +33,7 @@ from .sweep import choose_sweep
 from .sweep_form import SweepDraft, SweepFormScreen
 
 
-class Workbench(App[None], inherit_bindings=False):
+class Workbench(OrderedKeysApp, inherit_bindings=False):
     TITLE = "qrltui"
     CSS_PATH = "workbench.tcss"
     ALLOW_SELECT = False

@@ -204,9 +204,6 @@ class BuilderScreen(Page):
         if self._edited and event.key in ("up", "down"):
             self._commit()
             self.form.action_move(1 if event.key == "down" else -1)
-        elif self._edited and self.focused is self.editor and event.is_printable:
-            # Typed so fast that it was on its way to the form before the editor opened.
-            self.editor.insert_text_at_cursor(character)
         elif self._edited and event.key == "enter":
             self._commit()
         elif event.key in ("tab", "shift+tab"):
