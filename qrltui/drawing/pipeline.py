@@ -121,7 +121,8 @@ def _totals(plan: Plan, width: int) -> list[Text]:
     kind = f"{plan.config.critic.type} " if blueprint.critic_core else ""
     critic = f"{kind}critic {counts['critic']:,}"
     apart = [critic if plan.config.has_critic else "no critic"]
-    apart += ["scale 1"] * counts["output_scale"]
+    if counts["output_scale"]:
+        apart.append(f"scale {counts['output_scale']:,}")
     state = counted(plan.state_size, "amplitude") if plan.state_size else "none"
     if blueprint.is_photonic:
         state += f", cutoff {plan.config.circuit.cutoff}"
