@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+from ..agents.startup import claim_one_device
 from ..envs.errors import InputError
 from ..exporting.formats import FORMATS
 from .common import Best, Engine, Json, RunArgument, RunsDir, Sample, print_json, say
@@ -64,6 +65,7 @@ def export(
     given = None if observation is None else _observation(observation)
     options = Options(seed, "best" if best else "latest", given, episode, sample, recorded, engine)
     names = [name.strip() for words in formats or [] for name in words.split(",")]
+    claim_one_device("auto")
     done = write_out(found, output, names, options, force)
     warning = found.status.warning
     if as_json:

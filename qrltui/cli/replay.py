@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from ..agents.startup import claim_one_device
 from ..envs.errors import InputError
 from . import flags
 from .common import (
@@ -95,6 +96,7 @@ def replay(
         source = "best" if best else "latest"
         agent = Agent(run, "best" if best else "latest", engine, device, None, conditions)
         say_cost(playing_cost(agent.plan, 1), as_json)
+        claim_one_device(agent.plan.config.run.device)
         played, how = agent.play(seed, sample, episode), agent.conditions
     if save:
         _save(save, played)
