@@ -1,6 +1,7 @@
 """The command line. A command imports what it needs when it runs, so that start-up stays quick."""
 
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -9,6 +10,7 @@ from ..signals import interrupted_by_signals
 from .bench import bench
 from .common import err, say
 from .compare import compare
+from .consent import AskingCommand
 from .diagnose import diagnose
 from .doctor import doctor
 from .evaluate import evaluate
@@ -34,32 +36,38 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "train": train,
+    "resume": resume,
+    "stop": stop,
+    "list": list_runs,
+    "show": show,
+    "watch": watch,
+    "replay": replay,
+    "eval": evaluate,
+    "diagnose": diagnose,
+    "verify": verify,
+    "robustness": robustness,
+    "export": export,
+    "overlay": overlay,
+    "rename": rename,
+    "delete": delete,
+    "trust": trust,
+    "presets": presets,
+    "settings": settings,
+    "pretrain": pretrain,
+    "doctor": doctor,
+    "bench": bench,
+    "compare": compare,
+    "import": import_folder,
+    "sweep": sweep,
+    "reproduce": reproduce,
+}
+
 app.callback(invoke_without_command=True)(workbench)
-app.command()(train)
-app.command()(resume)
-app.command()(stop)
-app.command("list")(list_runs)
-app.command()(show)
-app.command()(watch)
-app.command()(replay)
-app.command("eval")(evaluate)
-app.command()(diagnose)
-app.command()(verify)
-app.command()(robustness)
-app.command()(export)
-app.command()(overlay)
-app.command()(rename)
-app.command()(delete)
-app.command()(trust)
-app.command()(presets)
-app.command()(settings)
-app.command()(pretrain)
-app.command()(doctor)
-app.command()(bench)
-app.command()(compare)
-app.command("import")(import_folder)
-app.command()(sweep)
-app.command()(reproduce)
+for name, command in _COMMANDS.items():
+    # The workbench asks about trust in a dialog of its own.
+    app.command(name, cls=None if command is watch else AskingCommand)(command)
 
 
 def main() -> None:

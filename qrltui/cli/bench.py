@@ -10,6 +10,7 @@ from ..signals import interrupted_by_signals
 from ..text import counted
 from . import flags
 from .common import Json, err, out, print_json, say
+from .completion import preset_names
 
 _LONGEST_SAMPLE = 3600
 
@@ -21,6 +22,7 @@ def bench(
         typer.Argument(
             metavar="[PRESET | FILE.toml]...",
             help="What to time. Default: CartPole and the maze, on qubits and on modes.",
+            autocompletion=preset_names,
         ),
     ] = None,
     engine: Annotated[

@@ -13,34 +13,31 @@ from rich.table import Table
 from ..config import Choices, parse_assignments
 from ..drawing.inert import TextConsole
 from ..text import inert
-from .consent import ask_during
+from .completion import run_names
 
 INTERRUPTED = 130
 _json_output: TextIO | None = None
 
 
-def _begin_command(context: typer.Context, wants_json: bool) -> bool:
-    """Every command that can load an agent takes --json, and the workbench does not."""
-    ask_during(context)
-    return _reserve_output(wants_json)
-
-
-def _reserve_output(wants_json: bool) -> bool:
+def _reserve_output(context: typer.Context, wants_json: bool) -> bool:
     """From here on, all that a user's environment or a C library prints goes to standard error."""
     global _json_output
-    # The change lasts until the process ends, so a caller that captures the output is spared.
-    if wants_json and sys.stdout is sys.__stdout__ and not _json_output:
+    # The change lasts until the process ends, so captured output and completion are spared.
+    is_own = sys.stdout is sys.__stdout__ and not context.resilient_parsing
+    if wants_json and is_own and not _json_output:
         _json_output = os.fdopen(os.dup(1), "w", encoding="utf-8")
         os.dup2(2, 1)
     return wants_json
 
 
-RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run's name or path.")]
+RunArgument = Annotated[
+    str, typer.Argument(metavar="RUN", help="A run's name or path.", autocompletion=run_names)
+]
 RunsDir = Annotated[
     Path | None,
     typer.Option("--runs-dir", envvar="QRLTUI_RUNS", help="Where runs live. Default: ./runs."),
 ]
-Json = Annotated[bool, typer.Option("--json", help="Print only JSON.", callback=_begin_command)]
+Json = Annotated[bool, typer.Option("--json", help="Print only JSON.", callback=_reserve_output)]
 Engine = Annotated[str | None, typer.Option(help="tensorflow or jax.")]
 Device = Annotated[str | None, typer.Option(help="auto, cpu or gpu.")]
 Best = Annotated[bool, typer.Option("--best", help="Use the best checkpoint, not the latest.")]

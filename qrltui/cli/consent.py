@@ -1,32 +1,29 @@
 """What a command line has named is trusted. About other code, a terminal is asked."""
 
-import os
 import sys
 from collections.abc import Iterable
+from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
 from ..config import Choices, parse_assignments
-from ..drawing.named_code import device_code, played_code
+from ..drawing.named_code import device_code
 from ..envs import trust
 from ..envs.trust import Code
 from ..plan import Plan
-from ..sources import load_source
 from ..sweeps.axes import parse_axes
 from ..trusting import typed_code, varied_code
 
 confirm_code = trust.require
 
 
-def ask_during(context: typer.Context) -> None:
-    """Until the command ends, whatever needs trust finds its user."""
-    context.with_resource(trust.asking(trust.User(lambda: _typed_in(context), _agrees)))
+class AskingCommand(TyperCommand):
+    """While it runs, whatever needs trust finds its user."""
 
-
-def confirm_source(source: str | None) -> None:
-    """Asks about the code of a config file or a run's folder before anything is planned."""
-    if source and any(map(os.path.isfile, (source, f"{source}/config.toml"))):
-        trust.require(played_code(load_source(source)))
+    def invoke(self, ctx: Any) -> Any:
+        with trust.asking(trust.User(lambda: _typed_in(ctx), _agrees)):
+            return super().invoke(ctx)
 
 
 def confirm_devices(plans: Iterable[Plan], typed: Choices) -> None:

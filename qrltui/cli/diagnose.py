@@ -10,6 +10,7 @@ from ..sources import combine
 from ..store.runs import Runs
 from . import flags
 from .common import Json, RunsDir
+from .completion import runs_and_presets
 from .consent import confirm_code
 from .reports import ReportOutput
 from .terminal import Ascii
@@ -30,6 +31,7 @@ def diagnose(
         typer.Argument(
             metavar="[RUN | PRESET | FILE.toml]",
             help="A run wins over a preset of the same name, unless flags change the agent.",
+            autocompletion=runs_and_presets,
         ),
     ] = None,
     draws: Annotated[

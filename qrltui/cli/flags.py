@@ -6,6 +6,7 @@ import typer
 
 from ..config import SETTINGS, Choices, parse_assignments, parse_value
 from ..sources import FLAGS, combine
+from .completion import preset_names
 
 
 def _flag(key: str, metavar: str) -> Any:
@@ -15,7 +16,11 @@ def _flag(key: str, metavar: str) -> Any:
 
 Source = Annotated[
     str | None,
-    typer.Argument(metavar="[PRESET | FILE.toml]", help="Where to start; see `qrltui presets`."),
+    typer.Argument(
+        metavar="[PRESET | FILE.toml]",
+        help="Where to start; see `qrltui presets`.",
+        autocompletion=preset_names,
+    ),
 ]
 Env = Annotated[str | None, _flag("env.id", "ID")]
 Learner = Annotated[str | None, _flag("learner.type", "")]

@@ -8,9 +8,12 @@ import typer
 from ..envs.errors import InputError
 from ..text import one_line
 from .common import Json, RunArgument, RunsDir, out, print_json, say
+from .completion import run_names
 from .terminal import Ascii, print_drawing, terminal_look
 
-RunArguments = Annotated[list[str], typer.Argument(metavar="RUN...", help="Names or paths.")]
+RunArguments = Annotated[
+    list[str], typer.Argument(metavar="RUN...", help="Names or paths.", autocompletion=run_names)
+]
 
 
 def rename(

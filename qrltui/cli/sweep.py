@@ -17,7 +17,8 @@ from ..store.status import UNREADABLE
 from ..worker.jobs import GROUPS_PER_PROCESS
 from . import flags, on_ray
 from .common import Json, RunsDir, err, print_json, say
-from .consent import confirm_code, confirm_devices, confirm_source
+from .completion import groups_and_presets
+from .consent import confirm_code, confirm_devices
 from .terminal import Ascii
 from .training import check_gpu, follow, train_jobs
 
@@ -36,7 +37,9 @@ def sweep(
     source: Annotated[
         str | None,
         typer.Argument(
-            metavar="[PRESET | FILE.toml | SWEEP]", help="Where to start, or a sweep to go on with."
+            metavar="[PRESET | FILE.toml | SWEEP]",
+            help="Where to start, or a sweep to go on with.",
+            autocompletion=groups_and_presets,
         ),
     ] = None,
     vary: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUES", help=_VARY_HELP)] = None,
@@ -122,8 +125,6 @@ def sweep(
         list_sweeps(runs, json)
         return
     machine = {key: value for key, value in fixed.items() if key in MACHINE_SETTINGS}
-    if dry_run or report:
-        confirm_source(source)
     found, where = _find_sweep(context, runs, fixed, must_exist=report or stop)
     recipe = Recipe(window, threshold, floor, optimum)
     axes = map_axes(found.axes, [word.strip() for word in map_keys.split(",")] if map_keys else [])

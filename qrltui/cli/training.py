@@ -33,6 +33,7 @@ from .common import (
     say,
     say_cost,
 )
+from .completion import runs_and_groups
 from .consent import confirm_code, confirm_devices
 from .progress import showing_progress
 from .show import plan_table, run_summary, status_summary
@@ -113,7 +114,12 @@ def resume(
 
 
 def stop(
-    name: Annotated[str, typer.Argument(metavar="RUN", help="A run, or a group such as a sweep.")],
+    name: Annotated[
+        str,
+        typer.Argument(
+            metavar="RUN", help="A run, or a group such as a sweep.", autocompletion=runs_and_groups
+        ),
+    ],
     runs_dir: RunsDir = None,
     json: Json = False,
 ) -> None:

@@ -8,13 +8,16 @@ from .. import trusting
 from ..envs.errors import InputError
 from ..envs.trust import remembered
 from .common import Json, RunsDir, print_json, say
+from .completion import runs_and_groups
 
 
 def trust(
     sources: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[RUN | SWEEP | FILE.toml | KEY=VALUE]...", help="None: list what is trusted."
+            metavar="[RUN | SWEEP | FILE.toml | KEY=VALUE]...",
+            help="None: list what is trusted.",
+            autocompletion=runs_and_groups,
         ),
     ] = None,
     forget: Annotated[bool, typer.Option("--forget", help="Take the trust back.")] = False,
