@@ -15,12 +15,12 @@ from .diagnosis import scan
 from .diagnosis.options import Options
 from .diagnosis.results import Diagnosis
 from .diagnosis.subject import changes_agent, named_run, of_config, of_run
-from .drawing.named_code import device_code, played_code
 from .envs.errors import InputError, TrainingError, did_you_mean
 from .envs.trust import accept, require
 from .exporting.api import export as export
+from .named_code import device_code, played_code
 from .plan import make_plan
-from .robustness_report import robustness as robustness
+from .robustness_report.api import robustness as robustness
 from .sources import FLAGS, apply_overrides, combine
 from .store.run import Checkpoint, Run
 from .store.runs import Runs

@@ -122,6 +122,14 @@ def stop_all(runs: Iterable[Run]) -> list[Run]:
     return busy
 
 
+def stop_and_wait(runs: Iterable[Run]) -> list[Run]:
+    """The same, once they have saved."""
+    stopped = stop_all(runs)
+    for run in stopped:
+        control.wait_until_idle(run)
+    return stopped
+
+
 def member_curves(run: Run) -> Curves:
     """Named without the group."""
     return replace(run_curves(run), name=run.name.rpartition("/")[2])

@@ -6,9 +6,9 @@ from itertools import product
 from pathlib import Path
 
 from .config import Choices, flatten, parse_assignments
-from .drawing.named_code import code_of_sweep, device_code, named_code
 from .envs.trust import Code, accept
 from .envs.trust import forget as forget_code
+from .named_code import device_code, named_code
 from .store.files import typed_path
 from .store.run import Run
 from .store.runs import Runs
@@ -64,7 +64,7 @@ def code_of(sources: Iterable[str | Path | Run], runs: Runs) -> set[Code]:
 
 def _code_of_source(source: str | Path | Run, runs: Runs) -> set[Code]:
     from .sweeps.search import read_search
-    from .sweeps.sweep import is_sweep, open_sweep
+    from .sweeps.sweep import code_of_sweep, is_sweep, open_sweep
 
     if isinstance(source, Run):
         return named_code(source.config.as_choices())

@@ -10,7 +10,6 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
-from ..config import Choices, parse_assignments
 from ..drawing.inert import TextConsole
 from ..text import inert
 from .completion import run_names
@@ -38,8 +37,6 @@ RunsDir = Annotated[
     typer.Option("--runs-dir", envvar="QRLTUI_RUNS", help="Where runs live. Default: ./runs."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print only JSON.", callback=_reserve_output)]
-Engine = Annotated[str | None, typer.Option(help="tensorflow or jax.")]
-Device = Annotated[str | None, typer.Option(help="auto, cpu or gpu.")]
 Best = Annotated[bool, typer.Option("--best", help="Use the best checkpoint, not the latest.")]
 Sample = Annotated[
     bool, typer.Option("--sample", help="Draw actions as in training, not the likeliest or best.")
@@ -55,15 +52,6 @@ out, err = TextConsole(), TextConsole(stderr=True)
 def say(text: str, style: str = "", console: Console = out) -> None:
     """Print without wrapping, so that commands and paths can be copied."""
     console.print(text, style=style, soft_wrap=True)
-
-
-def chosen_conditions(
-    simulator: str | None, shots: str | None, others: list[str] | None
-) -> Choices:
-    """From --simulator, --shots and --set."""
-    flags = {"simulator.name": simulator, "noise.shots": shots}
-    given = [f"{key}={text}" for key, text in flags.items() if text is not None]
-    return parse_assignments([*given, *(others or [])])
 
 
 def say_cost(cost: str, json: bool) -> None:

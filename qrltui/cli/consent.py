@@ -8,9 +8,9 @@ import typer
 from typer.core import TyperCommand
 
 from ..config import Choices, parse_assignments
-from ..drawing.named_code import device_code
 from ..envs import trust
 from ..envs.trust import Code
+from ..named_code import device_code
 from ..plan import Plan
 from ..sweeps.axes import parse_axes
 from ..trusting import typed_code, varied_code

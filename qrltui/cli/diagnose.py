@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..agents.startup import claim_one_device
-from ..drawing.named_code import played_code
+from ..named_code import played_code
 from ..sources import combine
 from ..store.runs import Runs
 from . import flags
@@ -82,7 +82,7 @@ def diagnose(
     """Measure a circuit's gradients and Fisher spectrum, and say whether it will train."""
     from ..diagnosis import scan
     from ..diagnosis.options import parse_options
-    from ..drawing.diagnosis import progress, report
+    from ..diagnosis.terminal import progress, report
 
     output = ReportOutput(json, stream, ascii)
     texts = {

@@ -7,21 +7,18 @@ import typer
 from ..agent import Agent
 from ..agents.startup import claim_one_device
 from ..conditions import played_phrase, playing_cost
-from ..drawing.named_code import played_code
 from ..drawing.phrases import yardstick_phrase
+from ..named_code import played_code
 from ..store.runs import Runs
 from ..text import counted, format_return
 from . import flags
 from .common import (
     Best,
     Conditions,
-    Device,
-    Engine,
     Json,
     RunArgument,
     RunsDir,
     Sample,
-    chosen_conditions,
     plain_table,
     print_json,
     print_table,
@@ -32,6 +29,7 @@ from .consent import confirm_code
 
 
 def evaluate(
+    context: typer.Context,
     run: RunArgument,
     episodes: Annotated[int, typer.Option(min=1, max=10**6, help="For each seed.")] = 20,
     sample: Sample = False,
@@ -42,13 +40,13 @@ def evaluate(
     simulator: flags.Simulator = None,
     shots: flags.Shots = None,
     assignments: Conditions = None,
-    engine: Engine = None,
-    device: Device = None,
+    engine: flags.Engine = None,
+    device: flags.Device = None,
     runs_dir: RunsDir = None,
     json: Json = False,
 ) -> None:
     """Score a saved agent on new episodes."""
-    found, conditions = Runs(runs_dir).find(run), chosen_conditions(simulator, shots, assignments)
+    found, conditions = Runs(runs_dir).find(run), flags.chosen_conditions(context)
     confirm_code(played_code(found.config.as_choices()))
     agent = Agent(found, "best" if best else "latest", engine, device, cutoff, conditions)
     say_cost(playing_cost(agent.plan, episodes * len(agent.seeds)), json)

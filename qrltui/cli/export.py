@@ -8,7 +8,8 @@ import typer
 from ..agents.startup import claim_one_device
 from ..envs.errors import InputError
 from ..exporting.formats import FORMATS
-from .common import Best, Engine, Json, RunArgument, RunsDir, Sample, print_json, say
+from . import flags
+from .common import Best, Json, RunArgument, RunsDir, Sample, print_json, say
 
 _MOST_LISTED = 5
 
@@ -52,7 +53,7 @@ def export(
         bool, typer.Option("--recorded", help="For gif: the last episode recorded in training.")
     ] = False,
     force: Annotated[bool, typer.Option("--force", help="Replace files that exist.")] = False,
-    engine: Engine = None,
+    engine: flags.Engine = None,
     runs_dir: RunsDir = None,
     as_json: Json = False,
 ) -> None:

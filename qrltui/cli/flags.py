@@ -1,5 +1,6 @@
 """The flags that describe an agent, shared by every command that makes one."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 import typer
@@ -47,11 +48,16 @@ Detach = Annotated[bool, typer.Option("--detach", help="Train in the background.
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the plan, and train nothing.")]
 
 
-def flag_choices(context: typer.Context) -> Choices:
+def flag_choices(context: typer.Context, keys: Iterable[str] = FLAGS) -> Choices:
     """The choices of the command's flags, and then of its `--set`."""
-    given = {key: context.params.get(flag[2:].replace("-", "_")) for key, flag in FLAGS.items()}
+    given = {key: context.params.get(FLAGS[key][2:].replace("-", "_")) for key in keys}
     flags = {key: parse_value(key, text) for key, text in given.items() if text is not None}
     return flags | parse_assignments(list(context.params.get("assignments") or []))
+
+
+def chosen_conditions(context: typer.Context) -> Choices:
+    """Those of --simulator, --shots and --set."""
+    return flag_choices(context, ("simulator.name", "noise.shots"))
 
 
 def chosen(context: typer.Context) -> Choices:

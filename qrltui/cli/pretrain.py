@@ -10,8 +10,8 @@ from rich.progress import Progress
 from ..agents.startup import choose_engine, claim_one_device
 from ..config import Choices
 from ..control import autoencoder_file
-from ..drawing.named_code import played_code
 from ..envs.errors import InputError
+from ..named_code import played_code
 from ..plan import Plan, make_plan
 from ..store.autoencoders import KEY, check_new_file
 from ..store.files import typed_path

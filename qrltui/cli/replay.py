@@ -13,13 +13,10 @@ from . import flags
 from .common import (
     Best,
     Conditions,
-    Device,
-    Engine,
     Json,
     RunArgument,
     RunsDir,
     Sample,
-    chosen_conditions,
     out,
     print_json,
     say,
@@ -39,6 +36,7 @@ _FRAMES_PER_SECOND = 25
 
 
 def replay(
+    context: typer.Context,
     name: RunArgument,
     seed: Annotated[int | None, typer.Option(help="Which seed. Default: the first.")] = None,
     best: Best = False,
@@ -59,8 +57,8 @@ def replay(
     simulator: flags.Simulator = None,
     shots: flags.Shots = None,
     assignments: Conditions = None,
-    engine: Engine = None,
-    device: Device = None,
+    engine: flags.Engine = None,
+    device: flags.Device = None,
     ascii: Ascii = False,
     as_json: Json = False,
     runs_dir: RunsDir = None,
@@ -70,8 +68,8 @@ def replay(
     from ..agent import Agent
     from ..conditions import played_phrase, playing_cost
     from ..drawing.agent_art import AgentArt
-    from ..drawing.named_code import played_code
     from ..drawing.status import remarks
+    from ..named_code import played_code
     from ..store.runs import Runs
     from ..text import counted, format_return
 
@@ -84,7 +82,7 @@ def replay(
         raise InputError(f"there is no folder {save.parent}. Make it first.", "--save")
     if save and os.path.lexists(save) and not force:
         raise InputError(f"{save} already exists. Choose another name, or use --force.", "--save")
-    conditions, how = chosen_conditions(simulator, shots, assignments), {}
+    conditions, how = flags.chosen_conditions(context), {}
     if recorded is not None:
         if best or episode or conditions:
             others = "--simulator, --shots and --set" if conditions else "--best and --episode"

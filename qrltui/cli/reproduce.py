@@ -8,11 +8,9 @@ import typer
 from ..cluster.options import Executor
 from ..envs.errors import TrainingError
 from ..text import counted, format_return, format_seconds
-from . import on_ray
+from . import flags, on_ray
 from .common import (
     INTERRUPTED,
-    Device,
-    Engine,
     Json,
     RunsDir,
     err,
@@ -50,7 +48,7 @@ def reproduce(
         list[str] | None,
         typer.Option(metavar="WORD", help="Only the panels with this in their name. Repeatable."),
     ] = None,
-    seeds: Annotated[int | None, typer.Option(help="Seeds of each variant.")] = None,
+    seeds: Annotated[str | None, typer.Option(metavar="N", help="Seeds of each variant.")] = None,
     assignments: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="Change a setting in every variant."),
@@ -58,8 +56,8 @@ def reproduce(
     name: Annotated[
         str | None, typer.Option(help="The group of runs. Default: as in fig5-corrected-quick.")
     ] = None,
-    engine: Engine = None,
-    device: Device = None,
+    engine: flags.Engine = None,
+    device: flags.Device = None,
     executor: on_ray.Kind = None,
     address: on_ray.Address = None,
     cpus_per_trial: on_ray.Cpus = None,
@@ -73,14 +71,11 @@ def reproduce(
     as_json: Json = False,
 ) -> None:
     """Run an experiment of the paper and compare its variants. Run it again to go on."""
-    from ..config import parse_assignments
     from ..paper.reproduction import plan_reproduction
     from ..store.runs import Runs
 
     where, driver = Executor().changed(context.params).checked(), None
-    flags = {"run.seeds": seeds, "run.engine": engine, "run.device": device}
-    overrides = {key: value for key, value in flags.items() if value is not None}
-    overrides |= parse_assignments(assignments or [])
+    overrides = flags.flag_choices(context)
     study = plan_reproduction(figure, Runs(runs_dir), quick, corrected, only or (), overrides, name)
     if not as_json:
         _print_plan(study, where)

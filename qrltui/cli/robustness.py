@@ -6,13 +6,12 @@ from typing import Annotated, Any
 import typer
 
 from ..agents.startup import claim_one_device
-from ..drawing.named_code import played_code
+from ..named_code import played_code
 from ..robustness_report.options import AT_SHOTS, EPISODES, USUAL_LEVELS, parse_options
 from ..store.runs import Runs
+from . import flags
 from .common import (
     Best,
-    Device,
-    Engine,
     Json,
     RunArgument,
     RunsDir,
@@ -59,8 +58,8 @@ def robustness(
         ),
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Let --output replace a file.")] = False,
-    engine: Engine = None,
-    device: Device = None,
+    engine: flags.Engine = None,
+    device: flags.Device = None,
     runs_dir: RunsDir = None,
     ascii: Ascii = False,
     json: Json = False,
@@ -69,9 +68,9 @@ def robustness(
     ] = False,
 ) -> None:
     """Score a saved agent against shots and noise, and say where it breaks down."""
-    from ..drawing.robustness import progress, report
     from ..robustness_report import files
     from ..robustness_report.scan import scan
+    from ..robustness_report.terminal import progress, report
 
     output = ReportOutput(json, stream, ascii)
     scans = dict(

@@ -5,6 +5,7 @@ from typing import Any
 from rich.table import Table
 
 from ..drawing import phrases
+from ..drawing.status import remarks
 from ..envs.errors import InputError
 from ..plan import Plan
 from ..store.run import Run
@@ -43,7 +44,7 @@ def show(
     try:
         print_pictures(found, view, seed, ascii)
     finally:
-        for note in filter(None, [*status.notes, status.warning]):
+        for note in remarks(status):
             say(note, "yellow")
 
 

@@ -9,7 +9,6 @@ import typer
 from .. import control
 from ..cluster.options import Executor, Tuning
 from ..config import Choices
-from ..drawing.named_code import code_of_sweep
 from ..envs.errors import InputError, TrainingError
 from ..plan import Plan
 from ..store.runs import Runs
@@ -115,7 +114,7 @@ def sweep(
     from ..sweeps.heat_map import map_axes
     from ..sweeps.ranking import MEASURES, Ranker
     from ..sweeps.report import as_data, export
-    from ..sweeps.sweep import is_sweep
+    from ..sweeps.sweep import code_of_sweep, is_sweep
     from .sweep_output import list_sweeps, next_steps, print_plan, print_ranking
 
     runs, fixed = Runs(runs_dir), flags.flag_choices(context)

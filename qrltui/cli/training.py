@@ -10,10 +10,10 @@ from .. import control
 from ..conditions import check_conditions, training_cost, usage_phrase
 from ..config import parse_assignments
 from ..control import Job
-from ..drawing.named_code import played_code
 from ..engines import try_engines
 from ..envs.errors import InputError, TrainingError
 from ..gpus import visible_gpus
+from ..named_code import played_code
 from ..plan import Plan, make_plan
 from ..store.run import Run
 from ..store.runs import Runs
@@ -138,12 +138,10 @@ def stop(
 
 
 def _stop_group(name: str, members: list[Run], json: bool) -> None:
-    from ..groups import stop_all
+    from ..groups import stop_and_wait
 
-    if not (stopped := stop_all(members)):
+    if not (stopped := stop_and_wait(members)):
         raise InputError(f"no run of '{name}' is training.")
-    for run in stopped:
-        control.wait_until_idle(run)
     if json:
         print_json(list(map(status_summary, stopped)))
     else:
@@ -177,7 +175,7 @@ def train_jobs(jobs: list[Job], quiet: bool = False) -> None:
 
 def follow(runs: list[Run], quiet: bool) -> None:
     """Show background training as if it were here, where Ctrl+C or a signal stops it."""
-    from ..groups import stop_all
+    from ..groups import stop_and_wait
 
     busy = runs
     try:
@@ -188,8 +186,7 @@ def follow(runs: list[Run], quiet: bool) -> None:
                 for run in watched:
                     watch(run, run.status)
     except KeyboardInterrupt:
-        for run in stop_all(runs):
-            control.wait_until_idle(run)
+        stop_and_wait(runs)
         _exit_stopped(runs, quiet)
 
 

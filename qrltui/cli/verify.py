@@ -6,14 +6,13 @@ import typer
 
 from .. import verification
 from ..agents.startup import claim_one_device
-from ..drawing.named_code import played_code
 from ..envs.errors import TrainingError
+from ..named_code import played_code
 from ..store.runs import Runs
 from ..text import counted
+from . import flags
 from .common import (
     Best,
-    Device,
-    Engine,
     Json,
     RunArgument,
     RunsDir,
@@ -30,8 +29,8 @@ def verify(
     observations: Annotated[int, typer.Option(help="The most to check for each seed.")] = 16,
     seeds: Annotated[int, typer.Option(help="The most seeds to check, evenly spread.")] = 8,
     best: Best = False,
-    engine: Engine = None,
-    device: Device = None,
+    engine: flags.Engine = None,
+    device: flags.Device = None,
     runs_dir: RunsDir = None,
     json: Json = False,
 ) -> None:

@@ -125,7 +125,7 @@ class Diagnosis(BaseModel):
         }
 
     def __str__(self) -> str:
-        from ..drawing.diagnosis import report
+        from .terminal import report
 
         return report(self, 100).plain
 

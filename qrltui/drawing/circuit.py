@@ -1,15 +1,16 @@
 """A circuit as wires and gates, folded to fit."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from rich.text import Text
 
 from ..agents.blueprint import Blueprint
-from ..agents.circuits.circuit import Circuit, Gate, Input, Weight
+from ..agents.circuits.circuit import Circuit, Gate, Input
 from ..envs.canvas import Canvas, stacked
 from ..plan import Plan
 from ..text import counted
+from .circuit_layout import columns_of, role_of
 from .look import FAINT, wrapped
 from .phrases import cell_phrase
 
@@ -18,6 +19,7 @@ _SHORT |= {"Kerr": "K", "Hadamard": "H", "AmplitudeEmbedding": "Amp"}
 _MARKS = {"CNOT": "●X", "CZ": "●●", "CRX": ("●", "RX"), "CU3": ("●", "U3")}
 _READOUTS = {"z": "⟨Z⟩", "x": "⟨x⟩", "p": "⟨p⟩"}
 _ENCODING, _TRAINED, _FIXED, _READ = "yellow", "cyan", "magenta", "green"
+_COLOURS = {"encoding": _ENCODING, "trained": _TRAINED, "fixed": _FIXED, "readout": _READ}
 _MOST_GATES = 1500
 
 
@@ -25,9 +27,8 @@ _MOST_GATES = 1500
 class _Column:
     """Gates of one kind, side by side."""
 
-    kind: str
-    style: str
-    labels: dict[int, str] = field(default_factory=dict)
+    role: str
+    labels: dict[int, str]
 
     @property
     def width(self) -> int:
@@ -36,11 +37,12 @@ class _Column:
 
 def circuit_diagram(circuit: Circuit, width: int, actions: Sequence[str] = ()) -> Text:
     """One line for each wire, continued below where it is wider than `width`."""
-    columns = _columns(circuit.gates[:_MOST_GATES], circuit.wires)
+    placed = columns_of(circuit.gates[:_MOST_GATES], circuit.wires)
+    columns = [_column(gates, circuit.wires) for gates in placed]
     left_out = len(circuit.gates) - _MOST_GATES
     ends, products = _readouts(circuit, actions)
     if left_out <= 0:
-        columns.append(_Column("readout", _READ, ends))
+        columns.append(_Column("readout", ends))
     margin = len(str(circuit.wires - 1)) + 2
     folds: list[list[_Column]] = [[]]
     for column in columns:
@@ -69,21 +71,9 @@ def _readouts(circuit: Circuit, actions: Sequence[str]) -> tuple[dict[int, str],
     return ends | {wire: f"┤Z{wire}" for wire in read}, lines
 
 
-def _columns(gates: Sequence[Gate], wires: int) -> list[_Column]:
-    columns: list[_Column] = []
-    first_free = [0] * wires
-    for gate in gates:
-        labels, style = _labels(gate, wires), _style(gate)
-        kind = "encoding" if style == _ENCODING else gate.name
-        at = max(first_free[wire] for wire in labels)
-        while at < len(columns) and (columns[at].kind, columns[at].style) != (kind, style):
-            at += 1
-        if at == len(columns):
-            columns.append(_Column(kind, style))
-        columns[at].labels |= labels
-        for wire in labels:
-            first_free[wire] = at + 1
-    return columns
+def _column(gates: Sequence[Gate], wires: int) -> _Column:
+    labels = {wire: label for gate in gates for wire, label in _labels(gate, wires).items()}
+    return _Column(role_of(gates[0]), labels)
 
 
 def _labels(gate: Gate, wires: int) -> dict[int, str]:
@@ -103,14 +93,8 @@ def _labels(gate: Gate, wires: int) -> dict[int, str]:
     return between | {top: f"╭{names[top]}", bottom: f"╰{names[bottom]}"}
 
 
-def _style(gate: Gate) -> str:
-    if any(isinstance(angle, Input) for angle in gate.angles):
-        return _ENCODING
-    return _TRAINED if any(isinstance(angle, Weight) for angle in gate.angles) else _FIXED
-
-
 def _fold(columns: list[_Column], wires: int, margin: int) -> Text:
-    is_last = columns[-1].kind == "readout"
+    is_last = columns[-1].role == "readout"
     length = margin + sum(column.width for column in columns)
     canvas = Canvas(length + 1, wires)
     for wire in range(wires):
@@ -120,7 +104,7 @@ def _fold(columns: list[_Column], wires: int, margin: int) -> Text:
     x = margin
     for column in columns:
         for wire, label in column.labels.items():
-            canvas.write(x, wire, label, column.style)
+            canvas.write(x, wire, label, _COLOURS[column.role])
         x += column.width
     return canvas.text()
 

@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -11,6 +11,7 @@ from matplotlib.patches import Circle, Rectangle
 from ..agents.blueprint import Blueprint
 from ..agents.circuits.circuit import Angle, Circuit, Gate, Input, Weight
 from ..analysis.figures import figure_file
+from ..drawing.circuit_layout import columns_of, role_of
 from ..text import counted
 from .pieces import pieces_of, policy_circuit, used_readouts
 from .source import Source
@@ -37,9 +38,8 @@ _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 @dataclass
 class _Column:
-    kind: tuple[str, str]
-    width: float = 0.0
-    gates: list[Gate] = field(default_factory=list)
+    width: float
+    gates: list[Gate]
 
 
 def diagrams(source: Source, kind: str) -> dict[str, bytes]:
@@ -74,21 +74,12 @@ class _Diagram:
         return figure_file(draw, (self._width, height), caption, kind)
 
     def _columns(self) -> list[_Column]:
-        """Each gate goes in the first column of its kind that comes after its wires' last."""
-        columns: list[_Column] = []
-        free = [0] * self._circuit.wires
-        for gate in self._circuit.gates[:_MOST_GATES]:
-            span = slice(min(gate.wires), max(gate.wires) + 1)
-            kind = ("" if _role(gate) == "encoding" else gate.name, _role(gate))
-            later = range(max(free[span]), len(columns))
-            at = next((at for at in later if columns[at].kind == kind), len(columns))
-            columns += [_Column(kind)] * (at == len(columns))
-            columns[at].gates.append(gate)
-            lettering = max(0.22, 0.085 * len(_name(gate)), 0.043 * len(self._angles(gate)))
-            width = 0.1 + lettering if _has_box(gate) else 0.15
-            columns[at].width = max(columns[at].width, width)
-            free[span] = [at + 1] * len(free[span])
-        return columns
+        placed = columns_of(self._circuit.gates[:_MOST_GATES], self._circuit.wires)
+        return [_Column(max(map(self._width_of, gates)), gates) for gates in placed]
+
+    def _width_of(self, gate: Gate) -> float:
+        lettering = max(0.22, 0.085 * len(_name(gate)), 0.043 * len(self._angles(gate)))
+        return 0.1 + lettering if _has_box(gate) else 0.15
 
     def _draw_fold(self, axes: Axes, columns: list[_Column], top: float, index: int) -> None:
         is_last, end = index == len(self._folds) - 1, _length(columns)
@@ -125,7 +116,7 @@ class _Diagram:
             axes.add_patch(Circle((x, ys[1]), 0.07, fill=False, ec="black", lw=0.7))
             axes.plot([x, x], [ys[1] - 0.07, ys[1] + 0.07], color="black", lw=0.7)
         for top, bottom in spans:
-            _box(axes, x, top, bottom, width, _FILLS[_role(gate)])
+            _box(axes, x, top, bottom, width, _FILLS[role_of(gate)])
             y, angles = (top + bottom) / 2, self._angles(gate)
             _write(axes, x, y - 0.06 * bool(angles), _name(gate), 8)
             _write(axes, x, y + 0.075, angles, 6.5)
@@ -217,11 +208,6 @@ def _name(gate: Gate) -> str:
 
 def _length(columns: list[_Column]) -> float:
     return _MARGIN + sum(column.width + _GAP for column in columns)
-
-
-def _role(gate: Gate) -> str:
-    kinds = set(map(type, gate.angles))
-    return "encoding" if Input in kinds else "trained" if Weight in kinds else "fixed"
 
 
 def _has_box(gate: Gate) -> bool:

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..drawing.named_code import played_code
 from ..envs.errors import InputError, whole_number
 from ..envs.task import make_env
 from ..envs.trust import require
+from ..named_code import played_code
 from ..store.files import Arrays, load_arrays, under
 from ..store.recordings import Episode, load_episodes
 from ..store.run import Checkpoint, Run

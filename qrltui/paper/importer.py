@@ -18,11 +18,11 @@ from ..store.logs import EPISODE_COLUMNS, LogWriter, metric_columns
 from ..store.run import Run
 from ..store.runs import Runs
 from ..store.status import SCORE_WINDOW, SeedStatus, Status
+from ..worker.scores import SPARKLINE_POINTS
 from .their_config import read_choices
 from .their_logs import read_progress
 from .their_weights import find_checkpoints, read_weights
 
-_SPARKLINE_POINTS = 40
 # In float64: as read, as stacked over seeds, and as saved.
 _BYTES_FOR_A_WEIGHT = 24
 
@@ -183,7 +183,7 @@ def _finished(status: Status, seeds: list[_Seed], steps: int, notes: list[str]) 
         )
         for seed in seeds
     ]
-    means = map(mean_return, np.linspace(0, steps, _SPARKLINE_POINTS + 1)[1:])
+    means = map(mean_return, np.linspace(0, steps, SPARKLINE_POINTS + 1)[1:])
     status.sparkline = [mean for mean in means if mean is not None]
     status.mean_return = mean_return(steps)
     status.seconds = max((float(seed.log["seconds"][-1]) for seed in seeds if seed.log), default=0)

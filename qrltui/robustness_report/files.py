@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..analysis import export
-from ..drawing.robustness import about, plotted, report, scan_title
 from ..envs.errors import InputError
 from ..text import inert
 from .results import Robustness
+from .terminal import about, plotted, report, scan_title
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,9 +9,9 @@ from typing import Any
 from .. import control, groups
 from ..cluster.options import Executor, Tuning
 from ..config import flatten
-from ..drawing.named_code import named_code
 from ..envs.errors import InputError, did_you_mean
 from ..envs.trust import accept, require
+from ..named_code import named_code
 from ..store.runs import Runs
 from ..trusting import typed_code
 from .axes import make_axis

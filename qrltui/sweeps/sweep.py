@@ -16,9 +16,9 @@ from .. import control, groups
 from ..cluster.launch import Launched, launch
 from ..cluster.options import Executor
 from ..config import Choices
-from ..drawing.named_code import named_code
 from ..envs.errors import InputError, did_you_mean
-from ..envs.trust import require
+from ..envs.trust import Code, require
+from ..named_code import named_code
 from ..plan import Plan, budget_shortfall, make_plan
 from ..store.files import is_locked, replace_text, try_lock
 from ..store.run import Run
@@ -337,3 +337,9 @@ def _difference(stored: Record, wanted: Record) -> str | None:
         if old.label != new.label:
             return f"the variant {old.label}, not {new.label}"
     return None
+
+
+def code_of_sweep(sweep: Sweep) -> set[Code]:
+    """A variant that has begun goes on by its own config, whatever the sweep's record says."""
+    begun = [run.config.as_choices() for run in sweep.started if run.status.state != "damaged"]
+    return set().union(*map(named_code, [*begun, *(one.settings for one in sweep.variants)]))

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any, ClassVar
 
+from rich.text import Text
 from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
 from textual.filter import LineFilter
 from textual.screen import Screen
 
-from ..drawing.look import Look
+from ..drawing.look import Look, wrapped
 from ..envs.errors import InputError
 from ..store.run import Run
 from ..store.runs import Runs
@@ -19,7 +20,7 @@ from . import themes
 from .benching import ask_to_bench
 from .builder import BuilderScreen
 from .commands import CommandDialog
-from .dialogs import Prompt
+from .dialogs import Prompt, Reader
 from .draft import Draft
 from .help import help_for
 from .importing import ask_to_import
@@ -106,6 +107,11 @@ class Workbench(OrderedKeysApp, inherit_bindings=False):
 
     def monitor(self, run: Run) -> None:
         self.push_screen(MonitorScreen(run))
+
+    def show_command(self, line: str) -> None:
+        self.copy_to_clipboard(line)
+        title = "Command line, copied if the terminal allows"
+        self.push_screen(Reader(title, lambda width, _: wrapped(Text(line), width)))
 
     def action_build(self, draft: Draft | None = None) -> None:
         """Without a `draft`, the builder opens as it was left."""

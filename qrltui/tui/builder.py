@@ -13,9 +13,9 @@ from ..conditions import training_cost
 from ..config import format_value
 from ..diagnosis.stand_in import require_circuit
 from ..drawing.look import wrapped
-from ..drawing.named_code import named_code
 from ..drawing.presets import listed_presets
 from ..envs.errors import InputError
+from ..named_code import named_code
 from ..sources import arguments, load_source
 from ..store.run import Run
 from .conditions import with_cost_agreed
@@ -179,10 +179,7 @@ class BuilderScreen(Page):
             self.app.push_screen(DiagnoseScreen("the builder's agent", words))
 
     def action_copy(self) -> None:
-        line = self.draft.command_line()
-        self.app.copy_to_clipboard(line)
-        title = "Command line, copied if the terminal allows"
-        self.app.push_screen(Reader(title, lambda width, _: wrapped(Text(line), width)))
+        self.workbench.show_command(self.draft.command_line())
 
     def action_circuit(self) -> None:
         self.app.push_screen(Reader("Circuit", self.preview.draw_circuit))

@@ -16,7 +16,7 @@ from .page import Page
 _UNFIT = ("qutrit", "gaussian", "clifford", "tensor", "null.", "reference.")
 
 
-def under(plan: Plan, changes: Choices) -> Plan:
+def played_plan(plan: Plan, changes: Choices) -> Plan:
     """`plan` as it is played with `changes`. Raises InputError."""
     choices = plan.config.as_choices() | playing_conditions(plan.config, changes)
     played = Plan.of(validate(choices), plan.task)
@@ -27,7 +27,7 @@ def under(plan: Plan, changes: Choices) -> Plan:
 
 def conditions_row(plan: Plan, changes: Choices) -> list[Choice]:
     """A menu's row for them, whose value is `ask_conditions`; none for a classical agent."""
-    phrase = conditions_phrase(under(plan, changes).config)
+    phrase = conditions_phrase(played_plan(plan, changes).config)
     return [Choice(ask_conditions, "Conditions…", phrase)] if plan.blueprint.circuit else []
 
 
@@ -48,12 +48,12 @@ def ask_conditions(
             except ValueError as error:
                 raise InputError(str(error)) from None
             chosen = ({} if name == COMPILED else {"simulator.name": name}) | chosen
-            under(plan, chosen)
+            played_plan(plan, chosen)
             return chosen
 
         if name is None:
             return
-        kept = {"noise.shots": under(plan, changes).config.noise.shots} | {
+        kept = {"noise.shots": played_plan(plan, changes).config.noise.shots} | {
             key: value
             for key, value in changes.items()
             if key.startswith("noise.") or (name == current and key != "simulator.name")
@@ -84,4 +84,4 @@ def with_cost_agreed(page: Page, cost: str, then: Callable[[], object]) -> None:
 
 
 def cost_of(plan: Plan, changes: Choices, episodes: int) -> str:
-    return playing_cost(under(plan, changes), episodes)
+    return playing_cost(played_plan(plan, changes), episodes)

@@ -8,9 +8,9 @@ from rich.text import Text
 from textual.binding import BindingType
 
 from ..config import parse_value, validate
+from ..diagnosis import terminal as draw
 from ..diagnosis.options import parse_options
 from ..diagnosis.results import Diagnosis
-from ..drawing import diagnosis as draw
 from ..envs.canvas import centred, stacked
 from .board import Rows
 from .commands import run_command

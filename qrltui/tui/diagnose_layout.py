@@ -1,6 +1,6 @@
 """The diagnosis screen's tabs and panes, and what each pane means."""
 
-from ..drawing.diagnosis import FIGURE_TITLES
+from ..diagnosis.terminal import FIGURE_TITLES
 from .board import Rows
 
 TABS = ("Reading", "Gradients", "Fisher", "Born", "Figures")

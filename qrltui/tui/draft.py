@@ -7,9 +7,9 @@ from typing import Any
 from .. import control, sources
 from ..agents.settings import DECIDING_SETTINGS
 from ..config import SETTINGS, Choices, Config, choices_toml, deciding, flatten, nest, parse_value
-from ..drawing.named_code import played_code
 from ..envs import trust
 from ..envs.errors import InputError
+from ..named_code import played_code
 from ..plan import Plan, essential_choices, make_plan
 from ..store.files import typed_path
 from ..store.run import Run

@@ -18,16 +18,16 @@ from ..drawing.agent_art import AgentArt
 from ..drawing.bars import bar
 from ..drawing.episode import decision, latent_trace, scene, tally
 from ..drawing.look import spread, wrapped
-from ..drawing.named_code import played_code
 from ..drawing.status import remarks
 from ..envs.canvas import centred, stacked
 from ..envs.errors import InputError
+from ..named_code import played_code
 from ..sources import arguments as as_arguments
 from ..store.recordings import Episode, load_episodes
 from ..store.run import Checkpoint, Run
 from .board import Board
 from .commands import run_command
-from .conditions import ask_conditions, conditions_row, cost_of, under, with_cost_agreed
+from .conditions import ask_conditions, conditions_row, cost_of, played_plan, with_cost_agreed
 from .consent import with_consent
 from .dialogs import Choice, Menu
 from .drawing import Drawing, Pane
@@ -214,7 +214,7 @@ class ReplayScreen(BoardPage):
 
     def _begin(self, source: Source) -> None:
         self.source, self._recorded_seeds = source, []
-        played = under(self._plan, self.conditions).config
+        played = played_plan(self._plan, self.conditions).config
         is_unusual = isinstance(source, NewEpisode) and unusual_conditions(played)
         self._played_on = f" · on {conditions_phrase(played)}" if is_unusual else ""
         self._show(None, Text("Computing a new episode…", "dim"))

@@ -9,10 +9,10 @@ from rich.text import Text
 from textual.binding import BindingType
 
 from ..agents.noise.settings import PHOTONIC_CHANNELS, QUBIT_CHANNELS
-from ..drawing import robustness as draw
 from ..drawing.phrases import noise_title
 from ..envs.canvas import centred, stacked
 from ..robustness_report import files
+from ..robustness_report import terminal as draw
 from ..robustness_report.options import USUAL_LEVELS, parse_options
 from ..robustness_report.results import Robustness
 from ..robustness_report.scan import check_agent

@@ -11,8 +11,8 @@ from ..action_rules import action_rules
 from ..conditions import training_cost
 from ..config import Choices, parse_value
 from ..diagnosis.stand_in import require_circuit
-from ..drawing.named_code import named_code, played_code
 from ..envs.trust import Code
+from ..named_code import named_code, played_code
 from ..plan import budget_shortfall
 from ..sources import arguments
 from ..store.run import Run

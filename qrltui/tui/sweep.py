@@ -14,7 +14,6 @@ from ..analysis.export import check_destination
 from ..analysis.tables import text_table
 from ..cluster.options import Executor, cluster_question
 from ..drawing.look import wrapped
-from ..drawing.named_code import code_of_sweep
 from ..drawing.status import STATES
 from ..envs.canvas import stacked
 from ..envs.errors import InputError
@@ -24,7 +23,7 @@ from ..sweeps.heat_map import heat_map, map_axes
 from ..sweeps.ranking import FINAL, MEASURES, Measure, Ranker, Ranking
 from ..sweeps.report import export, ranking_grid, sentences
 from ..sweeps.search import read_search
-from ..sweeps.sweep import RESUMABLE, Sweep, open_sweep, overview, plan_sweep
+from ..sweeps.sweep import RESUMABLE, Sweep, code_of_sweep, open_sweep, overview, plan_sweep
 from ..sweeps.terminal import draw_heat_map
 from .compare import CompareScreen
 from .consent import with_consent

@@ -21,7 +21,7 @@ from ..sweeps.report import describe_work
 from ..sweeps.search import Search
 from ..sweeps.sweep import Sweep, plan_sweep
 from ..trusting import varied_code
-from .dialogs import Choice, Menu, Prompt, Reader
+from .dialogs import Choice, Menu, Prompt
 from .draft import Draft
 from .drawing import Drawing, Pane
 from .form import MAIN
@@ -156,9 +156,7 @@ class SweepFormScreen(Page):
             ask_to_save(self, text, f"{self.sweep.folder.name}.toml")
 
     def action_copy(self) -> None:
-        self.app.copy_to_clipboard(self._command_line())
-        title = "Command line, copied if the terminal allows"
-        self.app.push_screen(Reader(title, self._draw_command))
+        self.workbench.show_command(self._command_line())
 
     def on_row_list_moved(self) -> None:
         self.hint.redraw()

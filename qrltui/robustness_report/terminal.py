@@ -3,12 +3,12 @@
 import numpy as np
 from rich.text import Text
 
+from ..drawing.chart import Series, chart
+from ..drawing.look import Look, wrapped
+from ..drawing.phrases import noise_title
 from ..envs.canvas import side_by_side, stacked
-from ..robustness_report.results import Interval, Point, Robustness, Scan
 from ..text import counted, format_return
-from .chart import Series, chart
-from .look import Look, wrapped
-from .phrases import noise_title
+from .results import Interval, Point, Robustness, Scan
 
 _CHART_HEIGHT, _LEAST_CHART_WIDTH = 11, 30
 

@@ -6,13 +6,13 @@ import numpy as np
 from rich.text import Text
 
 from ..agents.born import RULES
-from ..diagnosis.results import ANGLES, DECADES, ZERO, Diagnosis, Point, curve
+from ..drawing.axes import short_number
+from ..drawing.bars import bar
+from ..drawing.chart import Series, chart
+from ..drawing.look import Look, colour_of, wrapped
 from ..envs.canvas import centred, side_by_side, stacked
 from ..text import counted
-from .axes import short_number
-from .bars import bar
-from .chart import Series, chart
-from .look import Look, colour_of, wrapped
+from .results import ANGLES, DECADES, ZERO, Diagnosis, Point, curve
 
 SCANS = {
     "widths": "Against width",
