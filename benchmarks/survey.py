@@ -129,14 +129,14 @@ def seconds_to_solve(preset: str, name: str, engine: str) -> str:
     level = SOLVED[preset.partition("-")[0]]
     words = f"train {preset} --seed {UNTUNED_SEED} --name {name} --engine {engine}".split()
     run, began = Run(Runs().folder / name, name), time.perf_counter()
-    log = run.episode_log()
+    log, returns = run.episode_log(), np.empty(0)
     with subprocess.Popen(module_command("qrltui", *words), stdout=subprocess.DEVNULL) as process:
         is_training = True
         while is_training:
             time.sleep(0.1)
             is_training = process.poll() is None
-            log.refresh()
-            if np.isfinite(episodes_to(SeedCurve(0, log.columns["return"]), level, WINDOW)):
+            returns = np.append(returns, log.read_new()[1]["return"])
+            if np.isfinite(episodes_to(SeedCurve(0, returns), level, WINDOW)):
                 process.terminate()
                 return duration(time.perf_counter() - began)
     return "not solved"

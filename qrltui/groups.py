@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from . import control
-from .analysis.curves import Curves, run_curves
+from .analysis.curves import Curves, readable_curves, run_curves
 from .config import Choices, Config, format_value
 from .envs.errors import InputError
 from .plan import Plan
@@ -130,6 +130,7 @@ def stop_and_wait(runs: Iterable[Run]) -> list[Run]:
     return stopped
 
 
-def member_curves(run: Run) -> Curves:
+def member_curves(run: Run, or_problem: bool = False) -> Curves:
     """Named without the group."""
-    return replace(run_curves(run), name=run.name.rpartition("/")[2])
+    curves = readable_curves(run) if or_problem else run_curves(run)
+    return replace(curves, name=run.name.rpartition("/")[2])

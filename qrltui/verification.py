@@ -12,7 +12,8 @@ from .conditions import EXACT
 from .config import Choices, validate
 from .envs.errors import whole_number
 from .plan import Plan
-from .store.files import Arrays, load_arrays, under
+from .store.checkpoints import load_checkpoint
+from .store.files import Arrays, under
 from .store.run import Checkpoint, Run
 from .store.runs import Runs
 
@@ -47,7 +48,7 @@ def verify(
     cutoff = plan.config.circuit.cutoff
     report: dict[str, Any] = {
         "name": found.name,
-        "checkpoint": checkpoint,
+        "checkpoint": agent.checkpoint,
         "reference": None,
         "agrees": True,
         "tolerance": TOLERANCE,
@@ -64,7 +65,7 @@ def verify(
         return report
 
     rows = _spread(len(agent.seeds), seeds)
-    saved = load_arrays(found.checkpoint_path(checkpoint))
+    saved = load_checkpoint(found, checkpoint).arrays
     reference = PIQUASSO if is_photonic else f"{PENNYLANE}default.qubit"
     own = _playing(plan, {}, cutoff, saved, rows)
     inputs, counts = _sampled(own.visited(), observations)

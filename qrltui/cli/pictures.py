@@ -65,7 +65,7 @@ def print_pictures(run: Run, view: View | None, seed: int | None, ascii: bool) -
 
         if not run.views_path.exists():
             raise InputError(f"training has written no views of '{run.name}'.", "--view")
-        views = load_views(run.views_path)
+        views = load_views(run.views_path, plan.task)
         seeds = views.seeds.tolist()
         row, (title, draw) = _row_of(seed, seeds), VIEWS[view]
         picture = draw(AgentArt(plan), views, row, width, 17, look)

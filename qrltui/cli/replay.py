@@ -83,6 +83,7 @@ def replay(
     if save and os.path.lexists(save) and not force:
         raise InputError(f"{save} already exists. Choose another name, or use --force.", "--save")
     conditions, how = flags.chosen_conditions(context), {}
+    source: str
     if recorded is not None:
         if best or episode or conditions:
             others = "--simulator, --shots and --set" if conditions else "--best and --episode"
@@ -91,11 +92,11 @@ def replay(
         source, played = "recording", _recorded_episode(run, recorded, seed)
     else:
         confirm_code(played_code(plan.config.as_choices()))
-        source = "best" if best else "latest"
         agent = Agent(run, "best" if best else "latest", engine, device, None, conditions)
         say_cost(playing_cost(agent.plan, 1), as_json)
         claim_one_device(agent.plan.config.run.device)
-        played, how = agent.play(seed, sample, episode), agent.conditions
+        source, played = agent.checkpoint, agent.play(seed, sample, episode)
+        how = agent.conditions | {"fallback": agent.fallback}
     if save:
         _save(save, played)
     if as_json:
@@ -133,7 +134,7 @@ def _recorded_episode(run: "Run", step: str, seed: int | None) -> "Episode":
         raise InputError(
             f"'{run.name}' has no recordings. Drop it for a new episode.", "--recorded"
         )
-    episodes = load_episodes(path)
+    episodes = load_episodes(path, run.plan.task)
     for episode in episodes:
         if seed in (None, episode.seed):
             return episode

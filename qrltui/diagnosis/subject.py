@@ -9,7 +9,8 @@ from ..config import Choices, validate
 from ..envs.errors import InputError, did_you_mean
 from ..plan import Plan, check_machine, make_plan
 from ..sources import presets
-from ..store.files import load_arrays, typed_path, under
+from ..store.checkpoints import load_checkpoint
+from ..store.files import typed_path, under
 from ..store.run import Run
 from ..store.runs import Runs
 from ..store.searches import Search
@@ -82,7 +83,7 @@ def of_run(run: Run, overrides: Choices) -> Subject:
     agent = plan.blueprint
     if not has_weights:
         return Subject(run.name, plan, stand_in(agent), "a run with no checkpoint yet")
-    saved = load_arrays(run.checkpoint_path())
+    saved = load_checkpoint(run).arrays
     named, step, winner = under("weights", saved), saved["step"].max(), None
     if agent.structure:
         search = Search.load(run) if run.search_path.exists() else None

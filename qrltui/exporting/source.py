@@ -96,7 +96,9 @@ class Source:
     def recorded_episode(self) -> Episode | None:
         """This seed's most recent episode from training."""
         paths = [self.run.recording_path(), *reversed(self.run.recordings().values())]
-        episodes = (one for path in paths if path.exists() for one in load_episodes(path))
+        episodes = (
+            one for path in paths if path.exists() for one in load_episodes(path, self.task)
+        )
         return next((episode for episode in episodes if episode.seed == self.seed), None)
 
     @cached_property

@@ -125,7 +125,9 @@ class Reproduction:
         return [self.runs.folder / self.group / name for name in files]
 
     def _compare(self, runs: list[Run]) -> Comparison:
-        return compare([groups.member_curves(run) for run in runs], self.experiment.recipe)
+        return compare(
+            [groups.member_curves(run, or_problem=True) for run in runs], self.experiment.recipe
+        )
 
     def _lanes(self, variants: list[Variant]) -> list[list[Variant]]:
         """One list for each worker, longest first, so that the workers end at about one time."""

@@ -17,8 +17,10 @@ from ..conditions import EXACT
 from ..drawing.phrases import noise_phrase, noise_title
 from ..envs.errors import InputError
 from ..plan import Plan
-from ..store.files import load_arrays, under
+from ..store.checkpoints import diverged_seeds, load_checkpoint
+from ..store.files import under
 from ..store.run import Checkpoint, Run
+from ..store.status import divergence_phrase
 from .options import AT_SHOTS, USUAL_LEVELS, Options
 from .reading import make_point, read
 from .results import Robustness, Scan
@@ -51,7 +53,11 @@ def scan(
     plans = {False: plan_with("shots", *(name for name in levels if name not in MIXING))}
     if mixing := [name for name in levels if name in MIXING]:
         plans[True] = plan_with("shots", *mixing)
-    saved = load_arrays(run.checkpoint_path(checkpoint))
+    loaded = load_checkpoint(run, checkpoint)
+    saved = loaded.arrays
+    notes += [loaded.fallback] * bool(loaded.fallback)
+    if diverged := diverged_seeds(saved, exact_plan):
+        notes.append(f"{divergence_phrase(diverged)}; the last finite weights play here.")
     found = Robustness(
         name=run.name,
         checkpoint=checkpoint,

@@ -223,7 +223,7 @@ class ReplayScreen(BoardPage):
     async def _fetch(self, source: Source) -> None:
         try:
             if isinstance(source, Path):
-                episodes = load_episodes(source)
+                episodes = load_episodes(source, self._plan.task)
                 self._recorded_seeds = [episode.seed for episode in episodes]
             else:
                 episodes = await self._compute(source)
@@ -246,6 +246,9 @@ class ReplayScreen(BoardPage):
             arguments += as_arguments(None, self.conditions)
             if await run_command(arguments, self.workbench.runs, output.append):
                 raise InputError("\n".join(output[-4:]) or "The replay ended without notice.")
+            for line in output:
+                if line.startswith(f"The {wanted.checkpoint} checkpoint is damaged"):
+                    self.notify(line, severity="warning", markup=False)
             return load_episodes(path)
 
     def _show(self, episode: Episode | None, message: Text) -> None:
