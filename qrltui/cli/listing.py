@@ -61,7 +61,12 @@ def presets(learner: OnlyLearner = None, json: Json = False) -> None:
     wanted = learner and learner_of({"learner.type": learner})
     shown = [one for one in listed_presets() if not wanted or learners[one.name] == wanted]
     if json:
-        print_json([vars(preset) | {"learner": learners[preset.name]} for preset in shown])
+        rows = [
+            {"name": one.name, "description": one.description, "choices": one.choices}
+            | {"learner": learners[one.name]}
+            for one in shown
+        ]
+        print_json(rows)
         return
     table = plain_table("name", "learner", "description")
     table.columns[0].no_wrap = table.columns[1].no_wrap = True
