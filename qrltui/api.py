@@ -1,4 +1,4 @@
-"""The Python interface: `qrltui.train`, `qrltui.load` and `qrltui.diagnose`."""
+"""The Python interface. Some of its verbs lie beside their features."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -8,7 +8,8 @@ import numpy as np
 
 from . import control
 from .agent import Agent
-from .agents.startup import loaded_engine
+from .agents.startup import choose_engine, loaded_engine
+from .comparing import compare as compare
 from .conditions import check_conditions
 from .config import SETTINGS, Choices, Config, flatten
 from .diagnosis import scan
@@ -18,10 +19,18 @@ from .diagnosis.subject import changes_agent, named_run, of_config, of_run
 from .envs.errors import InputError, TrainingError, did_you_mean
 from .envs.trust import accept, require
 from .exporting.api import export as export
+from .managing import delete as delete
+from .managing import list_runs as list_runs
+from .managing import rename as rename
+from .managing import stop as stop
+from .managing import wait as wait
 from .named_code import device_code, played_code
 from .plan import make_plan
+from .pretraining_plan import pretraining_plan
 from .robustness_report.api import robustness as robustness
-from .sources import FLAGS, apply_overrides, combine
+from .sources import FLAGS, apply_overrides, combine, presets
+from .store.autoencoders import check_new_file
+from .store.files import typed_path
 from .store.run import Checkpoint, Run
 from .store.runs import Runs
 from .sweeps.api import sweep as sweep
@@ -58,10 +67,47 @@ def train(
     if not detach and (loaded := loaded_engine()):
         choices.setdefault("run.engine", loaded)
     plan = make_plan(choices)
-    _check_engine(plan.config, detach)
+    if not detach:
+        _check_engine(plan.config, "Use that, or detach=True.")
     require(device_code(choices))
     job = control.new_job(Runs(runs_dir), plan, None if name is None else str(name))
     return _see_through(job, detach)
+
+
+def dry_run(
+    preset_or_config: Source = None, *, settings: Mapping[str, Any] | None = None, **flags: Any
+) -> dict[str, Any]:
+    """What `train` would train, as `qrltui train --dry-run --json` has it. No engine is loaded."""
+    return make_plan(_choices(preset_or_config, _overrides("dry_run", flags, settings))).summary()
+
+
+def list_presets() -> dict[str, str]:
+    """Each preset's name, and what it is."""
+    return {name: preset.description for name, preset in presets().items()}
+
+
+def pretrain(
+    preset_or_config: Source = None,
+    out: str | Path | None = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    **flags: Any,
+) -> dict[str, Any]:
+    """Pretrain an autoencoder for each seed into the new file `out`, as `qrltui pretrain` does.
+
+    Returns the file's "path", and in "seeds" the held-out losses before and after.
+    """
+    choices = _choices(preset_or_config, _overrides("pretrain", flags, settings))
+    if loaded := loaded_engine():
+        choices.setdefault("run.engine", loaded)
+    plan = pretraining_plan(choices)
+    _check_engine(plan.config)
+    path = typed_path(out or control.autoencoder_file(plan))
+    check_new_file(path, "out")
+    choose_engine(plan.config.run.engine)
+    from .pretrained import pretrain_to_file
+
+    return {"path": str(path.absolute()), "seeds": pretrain_to_file(plan, path, lambda _: None)}
 
 
 def resume(
@@ -141,8 +187,7 @@ def diagnose(
         subject = of_run(source, overrides)
     else:
         subject = of_config(name, _choices(source, overrides))
-    if loaded not in (None, subject.plan.config.run.engine):
-        raise InputError(f"this process has loaded Keras on {loaded}. Use that.", "run.engine")
+    _check_engine(subject.plan.config)
     *_, found = scan.diagnose(subject, options)
     return found
 
@@ -178,10 +223,9 @@ def _found(run: str | Path | Run, runs_dir: str | Path | None) -> Run:
     return run if isinstance(run, Run) else Runs(runs_dir).find(run)
 
 
-def _check_engine(config: Config, detach: bool) -> None:
-    if not detach and loaded_engine() not in (None, config.run.engine):
-        reason = f"this process has loaded Keras on {loaded_engine()}. Use that, or detach=True."
-        raise InputError(reason, "run.engine")
+def _check_engine(config: Config, remedy: str = "Use that.") -> None:
+    if (loaded := loaded_engine()) not in (None, config.run.engine):
+        raise InputError(f"this process has loaded Keras on {loaded}. {remedy}", "run.engine")
 
 
 def _see_through(job: control.Job, detach: bool) -> Run:

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from ..command_lines import command_for
 from .common import Json, RunsDir, print_json, say
-from .training import command_for
 
 
 def import_folder(

@@ -8,11 +8,9 @@ import typer
 from rich.progress import Progress
 
 from ..agents.startup import choose_engine, claim_one_device
-from ..config import Choices
 from ..control import autoencoder_file
-from ..envs.errors import InputError
 from ..named_code import played_code
-from ..plan import Plan, make_plan
+from ..pretraining_plan import pretraining_plan
 from ..store.autoencoders import KEY, check_new_file
 from ..store.files import typed_path
 from . import flags
@@ -38,7 +36,9 @@ def pretrain(
     json: Json = False,
 ) -> None:
     """Pretrain an autoencoder on a random policy's observations, one for each seed."""
-    plan = _plan(({"pretrain.schedule": schedule} if schedule else {}), flags.chosen(context))
+    choices = flags.chosen(context) | ({"pretrain.schedule": schedule} if schedule else {})
+    confirm_code(played_code(choices))
+    plan = pretraining_plan(choices)
     path = typed_path(out or autoencoder_file(plan))
     check_new_file(path, "--out")
     claim_one_device(plan.config.run.device)
@@ -59,10 +59,3 @@ def pretrain(
     option = shlex.quote(f"{KEY}={path}")
     say(f"Saved {path}.\nTo start a run from it: --set {option}")
     say("To freeze it as well:   --set autoencoder.mode=frozen")
-
-
-def _plan(schedule: Choices, choices: Choices) -> Plan:
-    if choices.get("autoencoder.type") == "none":
-        raise InputError("there is no autoencoder to pretrain. Choose a type.", "autoencoder.type")
-    confirm_code(played_code(choices))
-    return make_plan(choices | schedule | {"autoencoder.mode": "hot", KEY: ""})

@@ -4,6 +4,7 @@ import shlex
 
 from ..analysis.tables import text_table
 from ..cluster.options import Executor
+from ..command_lines import command_for, with_runs_dir
 from ..plan import Plan
 from ..store.runs import Runs
 from ..store.status import UNREADABLE
@@ -15,7 +16,6 @@ from ..sweeps.sweep import Sweep, overview
 from ..sweeps.terminal import draw_heat_map
 from .common import out, plain_table, print_json, print_table, say
 from .terminal import print_drawing, terminal_look
-from .training import command_for
 
 
 def print_plan(sweep: Sweep, plans: dict[str, Plan], json: bool) -> None:
@@ -54,15 +54,14 @@ def print_ranking(ranking: Ranking, axes: list[Axis], ascii: bool, executor: Exe
 
 def next_steps(sweep: Sweep, executor: Executor) -> str:
     words = ["qrltui", "sweep", *(["--name"] * sweep.name.startswith("-")), sweep.name]
-    if sweep.runs.folder != Runs().folder:
-        words += ["--runs-dir", str(sweep.runs.folder)]
-    command, states = shlex.join(words), set(map(sweep.state_of, sweep.variants))
+    command = with_runs_dir(shlex.join(words), sweep.runs)
+    states = set(map(sweep.state_of, sweep.variants))
     if sweep.is_busy:
         return (
             f"'{sweep.name}' trains in the background.\n"
             f"Results: {command} --report\nStop:    {command} --stop"
         )
-    command = shlex.join([*words, *executor.flags])
+    command = f"{command} {shlex.join(executor.flags)}".rstrip()
     if sweep.unproposed or states - {"finished", "pruned", "failed", *UNREADABLE}:
         return f"To go on: {command}"
     return f"To try the failed again: {command} --retry" if "failed" in states else ""

@@ -1,12 +1,12 @@
 """train, resume and stop."""
 
-import shlex
 import time
 from typing import Annotated, NoReturn
 
 import typer
 
 from .. import control
+from ..command_lines import command_for
 from ..conditions import check_conditions, training_cost, usage_phrase
 from ..config import parse_assignments
 from ..control import Job
@@ -194,12 +194,6 @@ def _exit_stopped(runs: list[Run], quiet: bool) -> NoReturn:
     advice = _outcome(runs[0]) if len(runs) == 1 else "Saved. Repeat the command to go on."
     say(advice, console=err if quiet else out)
     raise typer.Exit(INTERRUPTED)
-
-
-def command_for(verb: str, run: Run) -> str:
-    """A command on `run` that works from this folder."""
-    is_at_hand = (Runs().folder / run.name) == run.path and not run.name.startswith("-")
-    return shlex.join(["qrltui", verb, run.name if is_at_hand else str(run.path)])
 
 
 def _see_through(job: Job, detach: bool, json: bool) -> None:

@@ -1,11 +1,11 @@
 """The agent being assembled in the builder: a source, the changes to it, and their plan."""
 
-import shlex
 from collections.abc import Set
 from typing import Any
 
 from .. import control, sources
 from ..agents.settings import DECIDING_SETTINGS
+from ..command_lines import with_runs_dir
 from ..config import SETTINGS, Choices, Config, choices_toml, deciding, flatten, nest, parse_value
 from ..envs import trust
 from ..envs.errors import InputError
@@ -117,9 +117,7 @@ class Draft:
 
     def command_line(self) -> str:
         line = sources.command_line(self.source, self.overrides, self.name)
-        if self.runs.folder == Runs().folder:
-            return line
-        return f"{line} --runs-dir {shlex.quote(str(self.runs.folder))}"
+        return with_runs_dir(line, self.runs)
 
     def as_toml(self) -> str:
         """The choices, with no path that depends on where the file is put."""

@@ -5,6 +5,7 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
+from ..command_lines import run_argument
 from ..envs.errors import InputError
 from ..exporting.destination import check_folder, default_folder
 from ..exporting.formats import FORMATS, OF_WEIGHTS, why_not
@@ -12,7 +13,6 @@ from ..store.files import typed_path
 from ..store.run import Run
 from .dialogs import Choice, Confirm, Menu, Prompt
 from .page import Page
-from .verify import run_argument
 
 Words = tuple[str, ...]
 _EVERYTHING = "everything"
@@ -63,7 +63,7 @@ def _ask_where(page: Page, run: Run, what: Words, which: Words) -> None:
         return path, path.is_dir() and any(path.iterdir())
 
     def start(path: Path, *words: str) -> None:
-        reference = run_argument(page, run)
+        reference = run_argument(run, page.workbench.runs)
         page.workbench.action_command(
             "export", reference, *what, *which, f"--output={path}/", *words
         )

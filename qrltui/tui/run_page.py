@@ -8,6 +8,7 @@ from textual.binding import BindingType
 
 from .. import control
 from ..action_rules import action_rules
+from ..command_lines import run_argument
 from ..conditions import training_cost
 from ..config import Choices, parse_value
 from ..diagnosis.stand_in import require_circuit
@@ -28,7 +29,7 @@ from .keys import key
 from .page import Page
 from .replay import ReplayScreen
 from .robustness import open_robustness
-from .verify import open_verify, run_argument
+from .verify import open_verify
 
 RUN_KEYS: list[BindingType] = [
     key("p", "replay", "Replay", "Watch the agent play, step by step"),
@@ -182,7 +183,12 @@ class RunPage(Page):
             if chosen is ask_conditions:
                 ask_conditions(self, plan, changes, partial(self._evaluate, run))
             elif chosen is not None:
-                words = [run_argument(self, run), "--episodes", str(episodes), *chosen]
+                words = [
+                    run_argument(run, self.workbench.runs),
+                    "--episodes",
+                    str(episodes),
+                    *chosen,
+                ]
                 start = partial(self.workbench.action_command, "eval", *words)
                 with_cost_agreed(
                     self, cost_of(plan, changes, episodes * plan.config.run.seeds), start

@@ -1,6 +1,5 @@
 """Defining a sweep around the builder's agent."""
 
-import shlex
 from dataclasses import dataclass, field
 from typing import ClassVar
 
@@ -9,13 +8,13 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from ..cluster.options import Executor, Tuning
+from ..command_lines import with_runs_dir
 from ..config import SETTINGS, find_setting, format_value
 from ..drawing.look import fitted, wrapped
 from ..envs import trust
 from ..envs.canvas import stacked
 from ..envs.errors import InputError
 from ..groups import MACHINE_SETTINGS
-from ..store.runs import Runs
 from ..sweeps.axes import SYNTAX, Axis, make_axis
 from ..sweeps.report import describe_work
 from ..sweeps.search import Search
@@ -243,9 +242,7 @@ class SweepFormScreen(Page):
 
     def _command_line(self) -> str:
         line = self.draft.search(self.base).command_line(self.draft.name)
-        if self.base.runs.folder == Runs().folder:
-            return line
-        return f"{line} --runs-dir {shlex.quote(str(self.base.runs.folder))}"
+        return with_runs_dir(line, self.base.runs)
 
     def _draw_command(self, width: int, height: int) -> Text:
         return wrapped(Text(self._command_line(), "green"), width)

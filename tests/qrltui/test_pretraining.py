@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -50,6 +51,11 @@ def test_a_saved_autoencoder_serves_hot_and_frozen_runs(qrltui_process, tmp_path
     assert len(json.loads(qrltui_process(*words, *on_engine, "--json").stdout)["seeds"]) == 2
     assert "already exists" in qrltui_process(*words, status=2).stderr
     given = under("weights", load_arrays(path))
+    again = qrltui.pretrain(
+        out=tmp_path / "again.npz", latent=3, seeds=2, settings={"pretrain.epochs": 3}
+    )
+    for name, values in under("weights", load_arrays(Path(again["path"]))).items():
+        np.testing.assert_allclose(values, given[name], atol=1e-3)
     choices = {"autoencoder.pretrained": str(path), "learner.l2": 0.01, "run.steps": 2000}
     for mode in ("hot", "frozen"):
         run = qrltui.train("cartpole-qubit", seeds=2, settings=choices | {"autoencoder.mode": mode})

@@ -64,7 +64,11 @@ def theirs(make_run, tmp_path, monkeypatch):
     (tmp_path / "gift" / "their_env.py").write_text(MODULE)
     run = make_run("theirs", state="stopped")
     edit_config(run, {"env.id": ENV, "env.module_folder": str(tmp_path / "gift")})
-    save_arrays(run.checkpoint_path(), {"seeds": [0, 1], "cutoff": 6, "step": np.zeros(2, int)})
+    on_host = run.plan.task.model_copy(update={"stepping": "host"})
+    (run.path / "task.json").write_text(on_host.model_dump_json())
+    shapes, steps = run.plan.blueprint.weight_shapes, np.zeros(2, int)
+    weights = {f"weights/{name}": np.zeros((2, *shape)) for name, shape in shapes.items()}
+    save_arrays(run.checkpoint_path(), weights | {"seeds": [0, 1], "cutoff": 6, "step": steps})
     yield run
     sys.modules.pop("their_env", None)
     gymnasium.registry.pop("Theirs-v0", None)

@@ -17,7 +17,7 @@ from typer.testing import CliRunner
 from qrltui.analysis.figures import figure_file
 from qrltui.analysis.tables import Grid, csv_text, latex_table
 from qrltui.cli import app, common
-from qrltui.cli.training import command_for
+from qrltui.command_lines import command_for
 from qrltui.config import choices_toml
 from qrltui.drawing.inert import TextConsole
 from qrltui.envs.errors import InputError
