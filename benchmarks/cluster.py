@@ -28,6 +28,8 @@ from qrltui.store.run import Run
 from qrltui.store.runs import Runs
 
 MOST_OVERHEAD = 0.10
+LONGEST_TRIAL = 1.15
+"""As a multiple of --seconds."""
 
 
 def qrltui(runs: Runs, *words: object, cores: list[int] | None = None) -> subprocess.Popen:
@@ -156,6 +158,9 @@ def overhead(runs: Runs, options: argparse.Namespace) -> bool:
         "overhead": seconds["ray"] / seconds["plain"] - 1,
     }
     print(json.dumps(found, indent=2))
+    # Longer trials would hide the fixed costs.
+    if np.mean(found["training_seconds"]["plain"]) > LONGEST_TRIAL * options.seconds:
+        sys.exit("The trials took too long to tell. Repeat on an idle machine.")
     return found["finished"] == 8 and found["overhead"] < MOST_OVERHEAD
 
 

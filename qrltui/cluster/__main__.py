@@ -38,8 +38,9 @@ def drive(request: Request, answer: Callable[[str], None]) -> None:
         from .fitness import check_nodes, needs_of, version_check
 
         needs = needs_of(samples, executor.cpus_per_trial, gpus)
-        mismatch = version_check({plan.config.run.engine for plan in samples})
+        mismatch = None
         if executor.address:
+            mismatch = version_check({plan.config.run.engine for plan in samples})
             check_nodes(needs, samples, mismatch)
         # After Ray's start, which sets a handler of its own.
         stopping = held.enter_context(noting_signals())
@@ -96,8 +97,9 @@ def main() -> int:
     try:
         drive(Request.model_validate_json(sys.stdin.buffer.readline()), answer)
     except (InputError, TrainingError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        # First, because the log may be on a full disk.
         answer(str(error))
+        print(f"Error: {error}", file=sys.stderr)
         return 1
     return 0
 

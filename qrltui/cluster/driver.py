@@ -1,8 +1,8 @@
 """The loop that hands trials to Ray, mirrors them, and starts the lost ones again."""
 
+import sys
 import threading
 import time
-import traceback
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 More = Callable[[int], list[tuple[Job, Plan]] | None]
 """Given how many runs are under way, further ones; or None once there will be no more."""
-_SECONDS_PER_LOOK = 0.25
+_SECONDS_PER_LOOK, _SECONDS_PER_NODE_COUNT = 0.25, 2.0
 # Counted since the trial last got any further.
 _MOST_LOSSES = 3
 # A pruned variant's seeds go on costing time in their call. Leaving it costs a compile.
@@ -62,7 +62,9 @@ class Slot:
 
 
 class Driver:
-    def __init__(self, executor: Executor, needs: Needs, mismatch: Callable[[], str]) -> None:
+    def __init__(
+        self, executor: Executor, needs: Needs, mismatch: Callable[[], str] | None
+    ) -> None:
         self._executor, self._needs, self._mismatch = executor, needs, mismatch
         self._ledgers: list[Ledger] = []
         self._waiting: deque[Trial] = deque()
@@ -90,7 +92,7 @@ class Driver:
         """Until every run has ended. `stopping`, or a file at `stop_path`, stops them all."""
         try:
             self._see_through(stopping, stop_path)
-        except (InputError, TrainingError) as error:
+        except (InputError, TrainingError, OSError) as error:
             # A detached driver has no other way to say why.
             for one in [one for one in self._ledgers if not one.has_ended]:
                 with _failing(one):
@@ -100,10 +102,12 @@ class Driver:
             self._retire(slot)
 
     def _see_through(self, stopping: threading.Event, stop_path: Path | None) -> None:
-        next_look = 0.0
+        next_look = next_count = 0.0
         while True:
-            if time.monotonic() >= next_look:
+            if time.monotonic() >= next_count:
                 self._capacity = self._needs.slots()
+                next_count = time.monotonic() + _SECONDS_PER_NODE_COUNT
+            if time.monotonic() >= next_look:
                 self._note_stops(stopping.is_set() or bool(stop_path and stop_path.exists()))
                 next_look = time.monotonic() + _SECONDS_PER_LOOK
             self._ledgers = [one for one in self._ledgers if not one.has_ended]
@@ -278,7 +282,9 @@ def _failing(*members: Ledger) -> Iterator[None]:
     try:
         yield
     except (OSError, InputError, TrainingError) as error:
-        traceback.print_exc()
+        # The driver's log lies on the same disk, which may be full.
+        with suppress(OSError):
+            print(f"Error: {error}", file=sys.stderr)
         for member in members:
             with suppress(OSError, InputError):
                 if not member.has_ended:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import ray
@@ -17,7 +18,7 @@ from ..envs.trust import lend
 from ..plan import Plan
 from ..text import counted
 from .luggage import Luggage, luggage_for
-from .scratch import scratch_folder
+from .scratch import go_home, scratch_folder
 
 _SECONDS_TO_ANSWER = 120
 
@@ -36,9 +37,13 @@ class Needs:
 
     def slots_on(self, node: dict[str, Any]) -> int:
         """How many trials the node holds at a time."""
-        wanted = {"CPU": self.cpus, "GPU": self.gpus, "memory": self.memory}
+        wanted = {"CPU": self.cpus, "memory": self.memory}
         has = node["Resources"] if node["Alive"] else {}
-        return int(min(has.get(key, 0) / need + 1e-6 for key, need in wanted.items() if need))
+        fitting = [has.get(key, 0) // need for key, need in wanted.items() if need]
+        if self.gpus:
+            # A share never spans two GPUs.
+            fitting.append(has.get("GPU", 0) * int(1 / self.gpus + 1e-6))
+        return int(min(fitting))
 
     def nodes(self) -> list[dict[str, Any]]:
         return [node for node in ray.nodes() if self.slots_on(node)]
@@ -79,7 +84,6 @@ def version_check(engines: set[str]) -> Callable[[], str]:
     def versions() -> dict[str, str]:
         import hashlib
         from importlib import metadata, util
-        from pathlib import Path
 
         found = {name: next(iter(metadata.distributions(name=name)), None) for name in names}
         known = {name: one.version if one else "missing" for name, one in found.items()}
@@ -111,7 +115,7 @@ def check_nodes(needs: Needs, plans: list[Plan], mismatch: Callable[[], str]) ->
     distinct = {repr((plan.config.env, plan.config.simulator)): plan for plan in plans}.values()
     luggage = luggage_for([plan.config for plan in distinct])
     stored = [(plan.config.as_choices(), plan.task) for plan in distinct]
-    if found := _first_problem(needs, _try_out, stored, Luggage(luggage.modules)):
+    if found := _first_problem(needs, _try_out, stored, Luggage(luggage.modules), str(Path.cwd())):
         raise InputError(
             f"{found} Of your own files, a node gets only the modules and packages that making "
             "the environment imports from its folder. Install the rest there."
@@ -140,7 +144,8 @@ def _first_problem(needs: Needs, question: Callable[..., str], *arguments: Any) 
     return ""
 
 
-def _try_out(stored: list[tuple[Choices, Task]], luggage: Luggage) -> str:
+def _try_out(stored: list[tuple[Choices, Task]], luggage: Luggage, home: str) -> str:
+    go_home(home)
     with scratch_folder() as folder:
         luggage.unpack(folder)
         try:

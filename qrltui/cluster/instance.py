@@ -6,16 +6,21 @@ Ray reads its variables once, so nothing may import it before `isolate` or `conn
 import logging
 import os
 import secrets
+import signal
 import socket
 from collections.abc import Iterator
-from contextlib import chdir, contextmanager
+from contextlib import chdir, contextmanager, nullcontext
+from importlib.metadata import version
 from typing import Any
-from unittest.mock import patch
+from unittest.mock import DEFAULT, patch
 
 from ..envs.errors import InputError
 from ..machine import cores
 from .scratch import scratch_folder
 
+# Only private parts of Ray keep an instance to itself. Before naming another release here, read
+# what its head starts, and run tests/qrltui/sweeps/test_on_ray.py.
+CHECKED_RELEASE = "2.61"
 _QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
     # Despite its name this holds on Linux too. Ray then takes 127.0.0.1 as its address and listens
@@ -33,24 +38,32 @@ _SECONDS_TO_ANSWER = 10
 
 def isolate() -> None:
     """Set this process's variables for an instance of its own, with a token that only it knows."""
+    if not (installed := version("ray")).startswith(f"{CHECKED_RELEASE}."):
+        raise InputError(
+            f"a local instance is known to stay private only with Ray {CHECKED_RELEASE}, and "
+            f"{installed} is installed. Install 'ray[tune]=={CHECKED_RELEASE}.*', or join a "
+            "cluster of your own with --address."
+        )
     for name in [name for name in os.environ if name.startswith("RAY_")]:
         del os.environ[name]
     os.environ.update(_QUIET, RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex(32))
     # By default workers yield to every other process, and so starve on a busy server.
-    os.environ["RAY_worker_niceness"] = "0"  # noqa: SIM112
+    os.environ.update(RAY_worker_niceness="0")
+    # These would go to a dashboard.
+    os.environ.update(RAY_enable_metrics_collection="0", RAY_task_events_report_interval_ms="0")
 
 
 @contextmanager
 def without_services() -> Iterator[None]:
-    """Heads that start in this block have no dashboard process and no autoscaler.
+    """Heads that start in this block have no dashboard process, autoscaler or log forwarder.
 
-    Even with the dashboard and usage statistics off, the former asks the metadata addresses of
-    three clouds where it runs, and no option prevents that. If Ray renames these methods, this
-    raises, and nothing starts.
+    Even with the dashboard and usage statistics off, the first asks the metadata addresses of
+    three clouds where it runs, and no option prevents that.
     """
     from ray._private.node import Node
 
-    with patch.object(Node, "start_api_server"), patch.object(Node, "start_monitor"):
+    unwanted = ("start_api_server", "start_monitor", "start_log_monitor")
+    with patch.multiple(Node, **dict.fromkeys(unwanted, DEFAULT)):
         yield
 
 
@@ -62,6 +75,8 @@ def connected(address: str, wants_gpus: bool) -> Iterator[None]:
         _knock(address)
     else:
         isolate()
+        # A scheduler may warn every process of a job. Ray's inherit this, so the runs can save.
+        signal.signal(signal.SIGUSR1, signal.SIG_IGN)
     import ray
 
     with scratch_folder(for_sockets=True) as folder:
@@ -71,7 +86,7 @@ def connected(address: str, wants_gpus: bool) -> Iterator[None]:
             options["num_gpus"] = None if wants_gpus else 0
         try:
             # Ray puts the current folder on every worker's path, where it would shadow modules.
-            with chdir(folder), without_services():
+            with chdir(folder), nullcontext() if address else without_services():
                 ray.init(address or "local", **options)
         except Exception as error:  # Ray has no family of errors for this.
             place = f"join the Ray cluster at {address}" if address else "start Ray"

@@ -81,15 +81,19 @@ class Follower:
 def apply(folder: Path, changes: list[Change], may_define: bool = False) -> None:
     """Logs reach the disk before a checkpoint does, as they do in the worker."""
     paths = [_path_within(folder, change.name, may_define) for change in changes]
-    is_saved = not may_define and any(_is_checkpoint(change.name) for change in changes)
+    # A node's copy need not outlive a power cut.
+    is_kept, was_checkpoint = not may_define, False
     for path, (name, content, offset) in zip(paths, changes, strict=True):
+        if is_kept and _is_checkpoint(name) and not was_checkpoint:
+            _sync_logs(folder)
+        was_checkpoint = _is_checkpoint(name)
         if content is None:
             path.unlink(missing_ok=True)
         elif not offset:
-            if is_saved and _is_checkpoint(name):
-                _sync_logs(folder)
             path.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(path, durable=is_saved and _is_checkpoint(name)) as file:
+            # A log that was cut back comes whole, and the stored checkpoint depends on it.
+            is_durable = is_kept and (_is_checkpoint(name) or path.suffix == ".csv")
+            with replacing(path, is_durable) as file:
                 file.write(content)
         else:
             # The driver writes to worker.log too. Checkpoints hold the lengths of other logs.

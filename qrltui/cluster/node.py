@@ -6,7 +6,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from typing import NamedTuple
 
 from ..agents.startup import claim_one_device
@@ -22,7 +22,7 @@ from ..worker.jobs import GROUPS_PER_PROCESS, work
 from . import mirror
 from .luggage import Luggage
 from .mirror import Change
-from .scratch import keep_to_cores, scratch_folder
+from .scratch import go_home, keep_to_cores, scratch_folder
 
 _SECONDS_PER_REPORT = 0.5
 
@@ -46,16 +46,14 @@ class Node:
             self._held.enter_context(claim)
         self._folder = self._held.enter_context(scratch_folder())
         claim_one_device("gpu" if has_gpu else "cpu")
-        # Where the node has the driver's folder, relative paths mean what they do there.
-        with suppress(OSError):
-            os.chdir(home)
+        go_home(home)
         self._compiles = 0
         self._has_news = threading.Condition()
 
-    def ready(self, mismatch: Callable[[], str]) -> str:
+    def ready(self, mismatch: Callable[[], str] | None) -> str:
         """The node's name. It may have joined after the driver checked the cluster."""
         host = os.uname().nodename
-        if found := mismatch():
+        if mismatch and (found := mismatch()):
             raise InputError(f"on the node {host}, {found}.")
         return host
 

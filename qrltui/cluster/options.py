@@ -15,6 +15,7 @@ from ..envs.extras import install_line
 
 # Later in training, a stop would save too little.
 LAST_RUNG = 75
+_SMALLEST_GPU_SHARE = 0.01
 _ADDRESS = r"auto|([\w.-]+|\[[0-9a-fA-F:]+\]):\d{1,5}"
 
 
@@ -149,6 +150,9 @@ class Executor(Options, frozen=True):
         gpus = float(device == "gpu") if self.gpus_per_trial is None else self.gpus_per_trial
         if device == ("cpu" if gpus else "gpu"):
             reason = f"{gpus:g} does not go with --device {device}. Drop one."
+            raise InputError(reason, "--gpus-per-trial")
+        if 0 < gpus < _SMALLEST_GPU_SHARE:
+            reason = f"{gpus:g} is too small a share. Use {_SMALLEST_GPU_SHARE} or more."
             raise InputError(reason, "--gpus-per-trial")
         return gpus
 

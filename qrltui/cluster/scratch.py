@@ -38,6 +38,12 @@ def scratch_folder(for_sockets: bool = False) -> Iterator[Path]:
             shutil.rmtree(folder, ignore_errors=True)
 
 
+def go_home(home: str) -> None:
+    """Where a node has the driver's folder, relative paths mean what they do there."""
+    with suppress(OSError):
+        os.chdir(home)
+
+
 def keep_to_cores(wanted: int) -> list[IO[bytes]]:
     """Pin this process to the idlest cores that no other trial has, for as long as the locks live.
 

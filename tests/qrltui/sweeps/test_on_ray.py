@@ -2,6 +2,7 @@
 
 import ipaddress
 import json
+import signal
 import sys
 import time
 from contextlib import suppress
@@ -13,6 +14,7 @@ import pytest
 
 from qrltui.cluster.options import Executor
 from qrltui.store.files import load_arrays
+from qrltui.store.recovery import resume_point
 from qrltui.sweeps.api import sweep as sweep_from_python
 from qrltui.sweeps.sweep import open_sweep
 
@@ -84,6 +86,13 @@ def test_a_private_instance_survives_a_lost_worker_and_dies_with_its_driver(
     assert worker.nice() == driver.nice()
     if sys.platform == "linux":
         assert len(worker.cpu_affinity()) == 1
+    # As when a scheduler warns the whole job.
+    for process in family[1:]:
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(signal.SIGUSR1)
+    warned = saved_steps(run)
+    until(lambda: saved_steps(run) > warned or is_gone(raylet))
+    assert not (is_gone(raylet) or is_gone(worker))
     worker.kill()
     until(lambda: run.status.notes)
     restart = saved_steps(run)
@@ -100,6 +109,11 @@ def test_a_private_instance_survives_a_lost_worker_and_dies_with_its_driver(
     log, saved = run.episodes(), load_arrays(run.checkpoint_path())
     np.testing.assert_array_equal(log["episode"], np.arange(len(log["episode"])))
     assert np.sum(log["step"] <= saved["step"][0]) == saved["training/episodes"][0] > 0
+
+    # The checkpoint before has arrived too, and fits the logs.
+    run.checkpoint_path().write_bytes(b"damaged")
+    point = resume_point(run, run.plan)
+    assert point.which == "previous" and all(log.is_intact for log in point.logs.values())
 
 
 def test_asha_prunes_and_a_stop_ends_optunas_search(runs, make_sweep, drivers, sweep_command):

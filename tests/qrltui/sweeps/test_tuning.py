@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from qrltui.cluster import options
+from qrltui.cluster import instance, options
 from qrltui.cluster.options import Executor, Tuning
 from qrltui.cluster.packing import pack
 from qrltui.envs.errors import InputError
@@ -24,6 +24,7 @@ RATES = ["cartpole-qubit", "--vary", "learner.learning_rate=log:1e-3:1e-1:3"]
         ("--cpus-per-trial 2", "Use --executor ray"),
         ("--executor ray --cpus-per-trial 0", "greater than or equal to 1"),
         ("--executor ray --gpus-per-trial 0 --device gpu", "does not go with --device gpu"),
+        ("--executor ray --gpus-per-trial 1e-5", "too small a share"),
         ("--executor local --address 127.0.0.1:1", "Use --executor ray"),
         ("--executor local --early-stop asha", "need Ray"),
         ("--address local", "HOST:PORT"),
@@ -41,6 +42,19 @@ def test_a_missing_extra_names_its_install_line(runs, sweep_command, monkeypatch
     monkeypatch.setattr(options, "find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"ray is not installed.*pip install.*ray\[tune\].*optuna"):
         sweep_command(*RATES, "--executor", "ray")
+
+
+def test_no_local_instance_starts_on_a_release_that_was_not_checked(monkeypatch):
+    monkeypatch.setattr(instance, "version", lambda name: "2.610.0")
+    with pytest.raises(InputError, match=r"2\.610\.0 is installed.*--address"):
+        instance.isolate()
+
+
+@pytest.mark.parametrize(("share", "slots"), [(0, 64), (1, 2), (0.6, 2), (0.4, 4), (0.1, 20)])
+def test_a_share_of_a_gpu_never_spans_two(share, slots):
+    fitness = pytest.importorskip("qrltui.cluster.fitness")
+    node = {"Alive": True, "Resources": {"CPU": 64.0, "GPU": 2.0, "memory": 1e12}}
+    assert fitness.Needs(1, share, 10**6).slots_on(node) == slots
 
 
 def test_a_file_holds_the_options_but_cannot_join_a_cluster_by_itself(runs, sweep_command):
