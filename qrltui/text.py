@@ -40,6 +40,9 @@ def format_seconds(seconds: float | None) -> str:
 def format_return(value: float | None) -> str:
     if value is None:
         return "-"
+    # What is smaller still is the rounding error of a sum.
+    if 1e-12 < abs(value) < 0.01:
+        return f"{value:#.2g}"
     return f"{value:,.1f}" if abs(value) >= 10 else f"{value:.3f}"
 
 

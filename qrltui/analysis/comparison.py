@@ -10,6 +10,7 @@ import numpy as np
 from ..envs.errors import InputError
 from ..text import counted
 from .curves import Curves, list_seeds
+from .fairness import unequal_terms
 from .measures import (
     Scale,
     SeedCurve,
@@ -27,9 +28,11 @@ from .statistics import (
     Estimate,
     bootstrap,
     bootstrap_curves,
+    estimate_mean,
+    estimate_median,
     interquartile_mean,
-    median,
     probability_of_beating,
+    student_margin,
 )
 
 _FEW_POINTS = 10
@@ -40,6 +43,7 @@ class Recipe:
     """How to compare. An unset `floor` or `optimum` follows from the environment."""
 
     window: int = 100
+    """This default shrinks to the shortest seed. Any other must fit every seed."""
     threshold: float = 0.9
     floor: float | None = None
     optimum: float | None = None
@@ -87,6 +91,11 @@ class Score:
         return self.curves.name
 
     @property
+    def worst_return(self) -> float:
+        """The lowest final return, which the interquartile mean leaves out."""
+        return min(seed.final_return for seed in self.seeds)
+
+    @property
     def seeds_reached(self) -> int:
         return sum(math.isfinite(seed.episodes_to_threshold) for seed in self.seeds)
 
@@ -104,6 +113,7 @@ class Duel:
 @dataclass(frozen=True)
 class Comparison:
     recipe: Recipe
+    """With the window that was used."""
     scale: Scale
     threshold_index: int | None
     """The paper's k, or None if no run's mean curve reaches the threshold."""
@@ -123,6 +133,7 @@ class Comparison:
 def compare(runs: Sequence[Curves], recipe: Recipe | None = None) -> Comparison:
     recipe = recipe or Recipe()
     runs, left_out = _comparable(runs, recipe.window)
+    recipe, window_notes = _fitted(runs, recipe)
     runs = [_counted_seeds(curves, recipe) for curves in runs]
     scale, scale_notes = _scale(runs, recipe)
     level = scale.level(recipe.threshold)
@@ -131,7 +142,7 @@ def compare(runs: Sequence[Curves], recipe: Recipe | None = None) -> Comparison:
     index = min(reached, default=None)
     points = min(map(len, means)) if index is None else index
     scores = [_score(curves, recipe, scale, points) for curves in runs]
-    notes = [*left_out, *scale_notes, *_cautions(runs, recipe, index)]
+    notes = [*left_out, *window_notes, *scale_notes, *_cautions(runs, recipe, index)]
     return Comparison(recipe, scale, index, points, scores, notes)
 
 
@@ -147,7 +158,7 @@ def _comparable(runs: Sequence[Curves], window: int) -> tuple[list[Curves], list
     """A run that failed or is damaged does not keep the others from being compared."""
     kept, notes = [], []
     for curves in runs:
-        if curves.problem and _most_episodes(curves) < window:
+        if curves.problem and (_most_episodes(curves) < window or not _fewest_episodes(curves)):
             notes.append(f"Left out {curves.name}: {curves.problem}")
         else:
             kept.append(curves)
@@ -164,20 +175,39 @@ def _most_episodes(curves: Curves) -> int:
     return max(map(_episodes, curves.seeds), default=0)
 
 
+def _fewest_episodes(curves: Curves) -> int:
+    """A diverged seed is continued, so it is never too short."""
+    sound = [len(seed.returns) for seed in curves.seeds if seed.played is None]
+    return min(sound, default=_most_episodes(curves))
+
+
+def _fitted(runs: Sequence[Curves], recipe: Recipe) -> tuple[Recipe, list[str]]:
+    """With a window that every seed fills.
+
+    Leaving short seeds out would bias the result: they are a maze's worst, and CartPole's best.
+    """
+    curves = min(runs, key=_fewest_episodes)
+    if (fewest := _fewest_episodes(curves)) >= recipe.window:
+        return recipe, []
+    seed = next((seed for seed in curves.seeds if _episodes(seed) == fewest), None)
+    who = f"seed {seed.seed} of '{curves.name}'" if seed else f"'{curves.name}'"
+    if not fewest:
+        after = " after its search" if seed and seed.search_steps else ""
+        raise InputError(
+            f"{who} has ended no episode{after}. Compare it once it has, or pick seeds as NAME:0,1."
+        )
+    if recipe.window != Recipe.window:
+        raise InputError(
+            f"{who} has {counted(fewest, 'episode')}, fewer than the window of {recipe.window}. "
+            f"Use a window of {fewest} or less."
+        )
+    note = f"The window is {fewest}, not {recipe.window}, since {who} has no more episodes."
+    return replace(recipe, window=fewest), [note]
+
+
 def _counted_seeds(curves: Curves, recipe: Recipe) -> Curves:
     window, everyone, most = recipe.window, len(curves.seeds), _most_episodes(curves)
-    if most < window:
-        remedy = f"Use a window of {most} or less" if most else "Compare it once it has some"
-        raise InputError(
-            f"the longest seed of '{curves.name}' has {counted(most, 'episode')}, "
-            f"fewer than the window of {window}. {remedy}."
-        )
     curves = replace(curves, seeds=tuple(continued(seed, most, window) for seed in curves.seeds))
-    if short := [seed for seed in curves.seeds if len(seed.returns) < window]:
-        curves = curves.keeping(
-            [seed for seed in curves.seeds if len(seed.returns) >= window],
-            f"Left out, with fewer than {counted(window, 'episode')}: seed {list_seeds(short)}.",
-        )
     if recipe.top is None or recipe.top >= len(curves.seeds):
         return curves
     ranked = sorted(curves.seeds, key=lambda seed: -final_return(seed, window))
@@ -232,14 +262,19 @@ def _score(curves: Curves, recipe: Recipe, scale: Scale, points: int) -> Score:
     return Score(
         curves,
         seeds,
-        _aulc_of_mean(means, scale) if points else None,
-        bootstrap([seed.final_return for seed in seeds], interquartile_mean),
-        bootstrap([seed.episodes_to_threshold for seed in seeds], median),
-        bootstrap(steps, median) if steps else None,
+        estimate_aulc(means, scale) if points else None,
+        estimate_mean([seed.final_return for seed in seeds], interquartile_mean),
+        estimate_median([seed.episodes_to_threshold for seed in seeds]),
+        estimate_median(steps) if steps else None,
     )
 
 
-def _aulc_of_mean(means: np.ndarray, scale: Scale) -> Estimate:
+def estimate_aulc(means: np.ndarray, scale: Scale) -> Estimate:
+    """The AULC of the mean of the smoothed curves `means` (seeds, points)."""
+    if 1 < len(means) < ENOUGH_SEEDS:
+        value = float(aulc(means.mean(axis=0), scale))
+        margin = float(student_margin(aulc(means, scale)))
+        return Estimate(value, (max(value - margin, 0.0), min(value + margin, 1.0)))
     if scale.floor <= means.min() and means.max() <= scale.optimum:
         # With nothing clipped it is the mean of the seeds' own, which is far quicker to resample.
         return bootstrap(aulc(means, scale))
@@ -249,13 +284,10 @@ def _aulc_of_mean(means: np.ndarray, scale: Scale) -> Estimate:
 def _cautions(runs: Sequence[Curves], recipe: Recipe, index: int | None) -> Iterator[str]:
     if recipe.top is not None:
         yield f"At most the top {recipe.top} seeds by final return count, which flatters every run."
-    if len(envs := sorted({curves.env for curves in runs} - {""})) > 1:
-        yield f"The runs are on different environments: {', '.join(envs)}."
+    yield from unequal_terms(runs)
     if index is not None and index < _FEW_POINTS:
         verdict = "says little" if index else "is undefined"
         yield f"With k = {index}, AULC {verdict}. Use a smaller --window or a higher --threshold."
     fewest = min(len(curves.seeds) for curves in runs)
     if fewest == 1:
         yield "One seed gives no interval."
-    if any(1 < len(curves.seeds) < ENOUGH_SEEDS for curves in runs):
-        yield f"Intervals from fewer than {ENOUGH_SEEDS} seeds are too narrow."

@@ -4,8 +4,9 @@ import os
 import re
 from collections import Counter
 from collections.abc import Container, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +28,10 @@ CSV_COLUMNS = {
 }
 # The paper's floors.
 _FLOORS = dict.fromkeys(CARTPOLES, 0.0) | dict.fromkeys(MAZES, -10.0)
+# The other settings of an environment make the task.
+_NOT_THE_TASK = {"id", "module_folder", "normalize", "standardize", "divide_by"}
+# How a status's note begins when the run was resumed under other noise or on another simulator.
+_CHANGED = "From step"
 _PICKED_SEEDS = re.compile(r"(.+):(\d{1,20}(?:-\d{1,20})?(?:, *\d{1,20}(?:-\d{1,20})?)*)")
 
 
@@ -45,6 +50,8 @@ class Curves:
     """What bears on this run's results, such as seeds that were left out."""
     problem: str = ""
     """Why a run may have too few episodes to compare. It is then left out, and the rest go on."""
+    task: dict[str, Any] = field(default_factory=dict)
+    """The environment's settings, as far as they change what is to be learnt."""
 
     def keeping(self, seeds: Sequence[SeedCurve], note: str) -> "Curves":
         return replace(self, seeds=tuple(seeds), notes=(*self.notes, note))
@@ -54,25 +61,44 @@ def run_curves(run: Run) -> Curves:
     """A seed that has finished no episode has an empty curve.
 
     With `run.episodes`, seeds play on until the last has that many; the surplus is left out.
+    After a search the curve is the winner's, since the candidates are discarded.
     """
     plan, status, log = run.plan, run.status, run.episodes()
     rows_of = {seed.seed: np.empty(0, int) for seed in status.seeds} | _rows_by_seed(log["seed"])
-    seeds = []
-    for number in sorted(rows_of):
-        own = rows_of[number][: plan.config.run.episodes or None]
-        seeds.append(SeedCurve(number, log["return"][own], log["step"][own]))
+    search = plan.config.search_total
+    is_all_search = search >= plan.total_updates * plan.config.steps_per_update
+    start, seeds = 0 if is_all_search else search, []
+    for number, rows in sorted(rows_of.items()):
+        searched = int(np.sum(log["step"][rows] <= start)) if start else 0
+        own = rows[searched:][: plan.config.run.episodes or None]
+        seeds.append(SeedCurve(number, log["return"][own], log["step"][own], None, searched, start))
     if status.diverged and len(log["return"]):
         lowest = float(log["return"].min())
         seeds = _counting_diverged(seeds, status.diverged, lowest, plan.config.run.episodes)
     notes = [] if status.state == "finished" else [f"It is {status.state}, not finished."]
+    notes += [note for note in status.notes if note.startswith(_CHANGED)]
+    if is_all_search:
+        notes.append("It is all search: the returns are the candidates', and no winner trained.")
+    elif search:
+        notes.append(
+            f"Its first {search:,} steps are a search, which counts only in times to the threshold."
+        )
     problem = status.message if status.state in ("failed", "damaged") else ""
     lacking = sum(seed.episodes for seed in status.seeds) - len(log["seed"])
     if lacking > 0 and not status.is_active:
         problem = f"Its episodes.csv lacks {counted(lacking, 'episode')} that it played."
         notes.append(problem)
-    env, best = plan.config.env.id, plan.task.best_return
+    env = plan.config.env
     return Curves(
-        run.name, tuple(seeds), env, _FLOORS.get(env), best, status.warning, tuple(notes), problem
+        run.name,
+        tuple(seeds),
+        env.id,
+        _FLOORS.get(env.id),
+        plan.task.best_return,
+        status.warning,
+        tuple(notes),
+        problem,
+        env.model_dump(mode="json", exclude=_NOT_THE_TASK),
     )
 
 
@@ -94,8 +120,9 @@ def _counting_diverged(
         if seed.seed not in diverged or 0 < goal == len(seed.returns):
             return seed
         assert seed.steps is not None
-        steps = np.append(seed.steps, max(end, seed.steps.max(initial=0) + 1))
-        return SeedCurve(seed.seed, np.append(seed.returns, lowest), steps, len(seed.returns))
+        steps = np.append(seed.steps, max(end, seed.steps.max(initial=seed.search_steps) + 1))
+        returns = np.append(seed.returns, lowest)
+        return replace(seed, returns=returns, steps=steps, played=len(seed.returns))
 
     return list(map(counting, seeds))
 

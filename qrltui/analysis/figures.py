@@ -9,13 +9,13 @@ from collections.abc import Callable, Mapping
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont, get_font
 from matplotlib.text import Text
 
 from ..text import counted, inert
 from .comparison import Comparison
 from .lines import Axis, mean_lines
-from .statistics import CONFIDENCE
-from .tables import remarks
+from .tables import INTERVALS, remarks
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -32,6 +32,8 @@ _STYLE = {
 }
 _PANEL_INCHES = (5.6, 3.4)
 _LINE_INCHES = 0.15
+# Print needs 300 dots an inch. A figure of very many runs or cells gets fewer, to fit in memory.
+_DPI, _MOST_PIXELS = 300, 25e6
 
 
 def render_figure(panels: Mapping[str, Comparison], kind: str, axis: Axis = "episodes") -> bytes:
@@ -39,8 +41,7 @@ def render_figure(panels: Mapping[str, Comparison], kind: str, axis: Axis = "epi
     columns = min(2, len(panels))
     rows = math.ceil(len(panels) / columns)
     notes = dict.fromkeys(note for comparison in panels.values() for note in remarks(comparison))
-    band = f"Mean over seeds, with its {CONFIDENCE:.0%} bootstrap interval."
-    caption = [f"{band} A seed that ends early keeps its last value.", *notes]
+    caption = [f"Means, with {INTERVALS}. A seed that ends early keeps its last value.", *notes]
     caption = [line for note in caption for line in textwrap.wrap(note, 100 * columns)]
     legend_lines = max(len(comparison.scores) for comparison in panels.values())
     panel_height = _PANEL_INCHES[1] + _LINE_INCHES * legend_lines
@@ -62,12 +63,21 @@ def figure_file(
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure(figsize=inches, layout="constrained")
         draw(figure)
-        figure.supxlabel("\n".join(caption), x=0.01, ha="left", fontsize=7, color="0.3")
+        footer = figure.supxlabel("\n".join(caption), x=0.01, ha="left", fontsize=7, color="0.3")
         for label in figure.findobj(Text):
             label.set_text(inert(label.get_text()))
-        figure.savefig(file, format=kind, dpi=130)
+        if kind != "svg" and any(map(_lacks_glyphs, figure.findobj(Text))):
+            advice = "Boxes stand for characters that the font lacks. An SVG file keeps them."
+            footer.set_text(f"{footer.get_text()}\n{advice}")
+        dpi = min(_DPI, math.sqrt(_MOST_PIXELS / math.prod(inches)))
+        figure.savefig(file, format=kind, dpi=dpi)
     # The labels of ticks are made anew while saving, and XML can hold no control character.
     return inert(file.getvalue().decode()).encode() if kind == "svg" else file.getvalue()
+
+
+def _lacks_glyphs(label: Text) -> bool:
+    font = get_font(findfont(label.get_fontproperties()))
+    return not all(font.get_char_index(ord(one)) for one in "".join(label.get_text().split()))
 
 
 def _draw_panel(axes: Axes, title: str, comparison: Comparison, axis: Axis) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from ..envs.errors import InputError
 from .comparison import Comparison
 from .curves import Curves
-from .measures import moving_mean
+from .measures import Scale, moving_mean
 from .statistics import mean_band
 
 Axis = Literal["episodes", "steps"]
@@ -25,10 +25,13 @@ class Line:
 
 
 def mean_lines(comparison: Comparison, axis: Axis = "episodes") -> list[Line]:
-    return [_line(score.curves, comparison.recipe.window, axis) for score in comparison.scores]
+    return [
+        _line(score.curves, comparison.recipe.window, comparison.scale, axis)
+        for score in comparison.scores
+    ]
 
 
-def _line(curves: Curves, window: int, axis: Axis) -> Line:
+def _line(curves: Curves, window: int, scale: Scale, axis: Axis) -> Line:
     """A window's mean stands at its last episode. A seed that ends early keeps its last value."""
     places = []
     for seed in curves.seeds:
@@ -43,4 +46,6 @@ def _line(curves: Curves, window: int, axis: Axis) -> Line:
             for own, seed in zip(places, curves.seeds, strict=True)
         ]
     )
-    return Line(curves.name, x, means.mean(axis=0), mean_band(means), len(curves.seeds))
+    # The band of two or three seeds can be so wide that it would flatten the curves.
+    band = mean_band(means).clip(min(scale.floor, means.min()), max(scale.optimum, means.max()))
+    return Line(curves.name, x, means.mean(axis=0), band, len(curves.seeds))

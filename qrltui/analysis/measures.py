@@ -18,6 +18,9 @@ class SeedCurve:
     """The seed's environment steps at the end of each episode, if they are known."""
     played: int | None = None
     """The episodes of a seed that diverged. Later entries hold what it counts as from there."""
+    search_episodes: int = 0
+    """Played by a search's candidates before the curve starts. They cost time, and do not score."""
+    search_steps: int = 0
 
 
 @dataclass(frozen=True)
@@ -73,7 +76,7 @@ def continued(seed: SeedCurve, episodes: int, window: int) -> SeedCurve:
         return seed
     assert seed.steps is not None
     more = max(episodes - len(seed.returns) + 1, window)
-    steps = np.linspace(np.r_[0, seed.steps][-2], seed.steps[-1], more + 1)[1:]
+    steps = np.linspace(np.r_[seed.search_steps, seed.steps][-2], seed.steps[-1], more + 1)[1:]
     returns = np.r_[seed.returns[:-1], np.full(more, seed.returns[-1])]
     return replace(seed, returns=returns, steps=np.r_[seed.steps[:-1], steps])
 
@@ -81,11 +84,11 @@ def continued(seed: SeedCurve, episodes: int, window: int) -> SeedCurve:
 def episodes_to(seed: SeedCurve, level: float, window: int) -> float:
     """Episodes played when the moving mean first reached `level`; infinity if it never did."""
     index = first_index_at(moving_mean(seed.returns[: seed.played], window), level)
-    return math.inf if index is None else index + window
+    return math.inf if index is None else seed.search_episodes + index + window
 
 
 def steps_to(seed: SeedCurve, level: float, window: int) -> float:
     """As `episodes_to`, in environment steps, which `seed` must have."""
     assert seed.steps is not None
-    episodes = episodes_to(seed, level, window)
+    episodes = episodes_to(seed, level, window) - seed.search_episodes
     return episodes if math.isinf(episodes) else float(seed.steps[int(episodes) - 1])

@@ -6,7 +6,7 @@ import json
 import math
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import permutations
 from typing import Any
 
@@ -14,11 +14,17 @@ from rich.cells import cell_len, set_cell_size
 
 from ..text import STAND_IN, counted, format_return, inert, one_line
 from .comparison import Comparison, Score, duel
-from .statistics import CONFIDENCE, Estimate
+from .statistics import CONFIDENCE, ENOUGH_SEEDS, Estimate
 
 MEASURES = ("aulc", "final_return", "episodes_to_threshold", "steps_to_threshold")
 # With more runs than this, a table of every pair would bury the results.
 _MOST_RUNS_PAIRED = 6
+# LaTeX loses the rows of a table that run past the page.
+_LATEX_ROWS = 30
+INTERVALS = (
+    f"{CONFIDENCE:.0%} intervals over seeds: a bootstrap, or with fewer than {ENOUGH_SEEDS} seeds "
+    "Student's t, which assumes normal scores"
+)
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -47,12 +53,13 @@ def score_grid(comparison: Comparison) -> Grid:
             (f"{score.seeds_reached}/{len(score.seeds)}", ""),
             estimate_cell(score.aulc, "{:.3f}".format),
             estimate_cell(score.final_return, format_return),
+            (format_return(score.worst_return), ""),
             estimate_cell(score.episodes_to_threshold, format_count),
             estimate_cell(score.steps_to_threshold, format_count),
         ]
         for score in comparison.scores
     ]
-    return Grid(("Run", "Reached", "AULC", "Final IQM", "Episodes", "Steps"), rows)
+    return Grid(("Run", "Reached", "AULC", "Final IQM", "Worst", "Episodes", "Steps"), rows)
 
 
 def duel_grid(comparison: Comparison) -> Grid:
@@ -89,7 +96,11 @@ def method(comparison: Comparison) -> list[str]:
         f"{100 * recipe.threshold:g}% of the way from {scale.floor:.4g} to {scale.optimum:.4g}.",
         span,
         "Reached counts seeds; Episodes and Steps to it are medians over all of them.",
-        f"Brackets hold {CONFIDENCE:.0%} bootstrap intervals over seeds.",
+        "Worst is the lowest final return of any seed.",
+        f"Brackets hold {INTERVALS}."
+        f" Medians need {ENOUGH_SEEDS}."
+        + " Probabilities have Newcombe's interval."
+        * (len(comparison.scores) > 1),
     ]
 
 
@@ -143,6 +154,7 @@ def as_csv(comparison: Comparison) -> str:
         row["seeds_reached"] = score.seeds_reached
         for measure in MEASURES:
             row |= estimate_columns(measure, getattr(score, measure))
+        row["worst_return"] = f"{score.worst_return:.10g}"
         row |= {key: data[key] for key in ("window", "threshold", "floor", "optimum", "top")}
         row["threshold_index"] = data["threshold_index"] if data["threshold_reached"] else "never"
         row["notes"] = " ".join([*comparison.notes, *_own_notes(score)])
@@ -157,7 +169,19 @@ def as_latex(comparison: Comparison) -> str:
 
 
 def latex_table(grids: list[Grid], sentences: list[str]) -> str:
-    """A table that needs no package, with `sentences` as its caption."""
+    """A table that needs no package, with `sentences` as its caption. A long one is split."""
+    if sum(len(grid.rows) for grid in grids) <= _LATEX_ROWS:
+        return _latex_float(grids, sentences)
+    first, *others = [
+        replace(grid, rows=grid.rows[start : start + _LATEX_ROWS])
+        for grid in grids
+        for start in range(0, len(grid.rows), _LATEX_ROWS)
+    ]
+    rest = (_latex_float([grid], ["Continued."]) for grid in others)
+    return "".join([_latex_float([first], sentences), *rest])
+
+
+def _latex_float(grids: list[Grid], sentences: list[str]) -> str:
     lines = [r"\begin{table}", r"\centering\small"]
     for grid in grids:
         rows = [grid.headers, *([" ".join(cell).strip() for cell in row] for row in grid.rows)]
@@ -243,6 +267,7 @@ def _score_data(score: Score) -> dict[str, Any]:
     for measure in MEASURES:
         data |= estimate_data(measure, getattr(score, measure))
     return data | {
+        "worst_return": score.worst_return,
         "seeds_reached": score.seeds_reached,
         "seeds": [{k: _finite(v) for k, v in asdict(seed).items()} for seed in score.seeds],
         "warning": score.curves.warning,

@@ -28,7 +28,10 @@ def compare(
     optimum: Annotated[
         float | None, typer.Option(help="The return that counts as 1. Default: the environment's.")
     ] = None,
-    window: Annotated[int, typer.Option(help="Episodes in the moving mean.")] = 100,
+    window: Annotated[
+        int,
+        typer.Option(help="Episodes in the moving mean. The default shrinks to the shortest seed."),
+    ] = 100,
     threshold: Annotated[
         float, typer.Option(help="The share of the way from floor to optimum to reach.")
     ] = 0.9,

@@ -10,14 +10,9 @@ from .. import groups
 from ..analysis import tables
 from ..analysis.comparison import Recipe, compare
 from ..analysis.curves import Curves
+from ..analysis.fairness import unequal_terms
 from ..analysis.measures import SeedCurve, final_return
-from ..analysis.statistics import (
-    CONFIDENCE,
-    ENOUGH_SEEDS,
-    Estimate,
-    bootstrap,
-    interquartile_mean,
-)
+from ..analysis.statistics import Estimate, estimate_mean, interquartile_mean
 from ..envs.errors import InputError
 from ..store.run import Run
 from ..store.status import UNREADABLE, Status
@@ -38,6 +33,7 @@ class Measure:
 
 FINAL = Measure("final_return", "Final return", format_return)
 MEAN = Measure("mean_return", "Mean return", format_return)
+WORST = Measure("worst_return", "Worst", format_return)
 MEASURES = {
     "final": FINAL,
     "mean": MEAN,
@@ -57,7 +53,7 @@ class Row:
     """None until every seed has ended an episode."""
     scores: dict[str, Estimate] = field(default_factory=dict)
     rank: int | None = None
-    """Only finished variants have one. Equal scores share it."""
+    """Only finished variants have one. Equal scores share it; see `_in_order`."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +67,7 @@ class Ranking:
 
     @property
     def measures(self) -> list[Measure]:
-        return list(dict.fromkeys([self.by, FINAL, MEAN]))
+        return list(dict.fromkeys([self.by, FINAL, WORST, MEAN]))
 
     @property
     def tally(self) -> str:
@@ -91,13 +87,10 @@ class Ranking:
 
     def _cautions(self) -> Iterator[str]:
         ranked = [row for row in self.rows if row.rank]
-        seeds = min((len(row.curves.seeds) for row in ranked if row.curves), default=ENOUGH_SEEDS)
-        if seeds == 1:
+        runs = [row.curves for row in ranked if row.curves]
+        if any(len(curves.seeds) == 1 for curves in runs):
             yield "One seed gives no interval, and the order may be luck: see --seeds."
-        elif seeds < ENOUGH_SEEDS:
-            yield f"Intervals from fewer than {ENOUGH_SEEDS} seeds are too narrow."
-        if len({row.variant.settings["env.id"] for row in ranked}) > 1:
-            yield "The variants are on different environments, whose returns may not compare."
+        yield from unequal_terms(runs)
         if len(ranked) > 1:
             yield "The best of many is flattered by luck: confirm it on fresh seeds."
         if pruned := sum(row.state == "pruned" for row in self.rows):
@@ -122,8 +115,9 @@ class Ranker:
         rows = [self._row(variant) for variant in self._sweep.variants]
         method = [
             f"Final return: the interquartile mean over seeds of the last "
-            f"{counted(self._recipe.window, 'episode')}. Mean return: over all steps of training.",
-            f"Brackets hold {CONFIDENCE:.0%} bootstrap intervals over seeds.",
+            f"{counted(self._recipe.window, 'episode')}. Worst: that of the lowest seed. "
+            "Mean return: over all steps of training.",
+            f"Brackets hold {tables.INTERVALS}.",
         ]
         finished = [row.curves for row in rows if row.curves and row.state == "finished"]
         fewest = min((len(seed.returns) for one in finished for seed in one.seeds), default=np.inf)
@@ -179,13 +173,15 @@ def _read_row(variant: Variant, run: Run, status: Status, window: int) -> Row:
     curves = groups.member_curves(run)
     if curves.problem:
         return Row(variant, "damaged", share, curves.problem)
+    notes += curves.notes if state == "finished" else []
     if not all(len(seed.returns) for seed in curves.seeds):
         notes += ["A seed ended no episode, so there is no score."] * (status.state == "finished")
         return Row(variant, state, share, " ".join(filter(None, notes)))
     finals = [final_return(seed, window) for seed in curves.seeds]
     scores = {
-        FINAL.key: bootstrap(finals, interquartile_mean),
-        MEAN.key: bootstrap([_mean_over_steps(seed) for seed in curves.seeds]),
+        FINAL.key: estimate_mean(finals, interquartile_mean),
+        WORST.key: Estimate(min(finals)),
+        MEAN.key: estimate_mean([_mean_over_steps(seed) for seed in curves.seeds]),
     }
     return Row(variant, state, share, " ".join(filter(None, notes)), curves, scores)
 
@@ -193,10 +189,12 @@ def _read_row(variant: Variant, run: Run, status: Status, window: int) -> Row:
 def _mean_over_steps(seed: SeedCurve) -> float:
     """The area under the curve of return against steps, divided by the steps."""
     assert seed.steps is not None
-    return float(np.average(seed.returns, weights=np.diff(seed.steps, prepend=0)))
+    return float(np.average(seed.returns, weights=np.diff(seed.steps, prepend=seed.search_steps)))
 
 
 def _in_order(rows: list[Row], by: Measure) -> list[Row]:
+    """Of equal final returns the better worst seed wins, since their mean has left it out."""
+
     def is_ranked(row: Row) -> bool:
         return row.state == "finished" and by.key in row.scores
 
@@ -204,7 +202,10 @@ def _in_order(rows: list[Row], by: Measure) -> list[Row]:
         estimate = row.scores.get(measure.key)
         return -measure.sign * estimate.value if estimate else np.inf
 
-    ranked = sorted(filter(is_ranked, rows), key=lambda row: (shortfall(row), shortfall(row, MEAN)))
-    shortfalls = [shortfall(row) for row in ranked]
-    ranked = [replace(row, rank=shortfalls.index(shortfall(row)) + 1) for row in ranked]
+    def standing(row: Row) -> tuple[float, float]:
+        return shortfall(row), shortfall(row, WORST if by == FINAL else by)
+
+    ranked = sorted(filter(is_ranked, rows), key=lambda row: (standing(row), shortfall(row, MEAN)))
+    standings = [standing(row) for row in ranked]
+    ranked = [replace(row, rank=standings.index(standing(row)) + 1) for row in ranked]
     return ranked + sorted((row for row in rows if not is_ranked(row)), key=shortfall)

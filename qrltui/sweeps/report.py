@@ -14,7 +14,7 @@ from ..plan import Plan
 from ..text import counted
 from .axes import Axis, short_keys, short_value
 from .heat_map import heat_map
-from .ranking import Measure, Ranking, Row
+from .ranking import FINAL, WORST, Measure, Ranking, Row
 from .sweep import Sweep
 
 
@@ -52,8 +52,10 @@ def describe_work(sweep: Sweep, plans: dict[str, Plan]) -> str:
 
 
 def ranking_grid(ranking: Ranking, measures: Sequence[Measure] = ()) -> tables.Grid:
-    """With all of the ranking's measures, unless some are given."""
+    """With all of the ranking's measures, unless some are given. FINAL always brings WORST."""
     keys, measures = short_keys([*ranking.sweep.record.vary]), measures or ranking.measures
+    if FINAL in measures and WORST not in measures:
+        measures = [*measures, WORST]
     rows = [
         [
             (str(row.rank or "-"), ""),

@@ -27,7 +27,7 @@ from .saving import ask_where
 
 # Each part of the recipe: its kind, and what it means.
 _RECIPE: dict[str, tuple[type, str]] = {
-    "window": (int, "Episodes in the moving mean."),
+    "window": (int, "Episodes in the moving mean. Empty: 100, or what the shortest seed has."),
     "threshold": (float, "The share of the way from floor to optimum to reach."),
     "floor": (float, "The return that counts as 0. Empty: the environment's."),
     "optimum": (float, "The return that counts as 1. Empty: the environment's."),
@@ -72,7 +72,7 @@ class CompareScreen(BoardPage):
                 "Return",
                 self._draw_curves,
                 "Each run's moving mean, averaged over its seeds. With up to three runs, a band "
-                "shows the 95% bootstrap interval. The dashed line is the threshold.",
+                "shows the 95% interval. The dashed line is the threshold.",
                 id="curve",
             ),
             Pane(
@@ -80,8 +80,8 @@ class CompareScreen(BoardPage):
                 self._draw_results,
                 "AULC is the area under the mean curve, from 0 to 1, up to the point k where the "
                 "fastest run reaches the threshold. Final IQM is the mean of the middle half of "
-                "the seeds' last windows. A probability is that of a random seed of one run "
-                "scoring above a random seed of the other.",
+                "the seeds' last windows, and Worst the lowest of them. A probability is that of a "
+                "random seed of one run scoring above a random seed of the other.",
                 id="facts",
             ),
         )
@@ -114,9 +114,8 @@ class CompareScreen(BoardPage):
     def polled(self, result: Result | str | None) -> None:
         if result is not None:
             self.result = result
-            self.board.panes["curve"].set_caption(
-                f"mean of {counted(self.recipe.window, 'episode')}"
-            )
+            recipe = result.comparison.recipe if isinstance(result, Result) else self.recipe
+            self.board.panes["curve"].set_caption(f"mean of {counted(recipe.window, 'episode')}")
             self._arrange()
             self.board.redraw()
             self.title_bar.redraw()

@@ -122,12 +122,10 @@ def test_every_seed_counts_unless_top_is_given_and_then_it_is_said():
     assert "Top 2 of 3 seeds" in as_text(top)
 
 
-def test_a_seed_shorter_than_the_window_is_named(logged_run, runs):
+def test_a_seed_with_no_episode_is_refused_by_name(logged_run, runs):
     logged_run("a", [[1, 2, 3], [1], []])
-    loaded = load_curves(["a"], runs)
-    assert "fewer than 3 episodes: seed 1, 2" in as_text(compare(loaded, Recipe(3)))
-    with pytest.raises(InputError, match="window of 3 or less"):
-        compare(loaded)
+    with pytest.raises(InputError, match="seed 2 of 'a' has ended no episode"):
+        compare(load_curves(["a"], runs))
 
 
 def test_the_scale_follows_from_the_environment(logged_run, runs):

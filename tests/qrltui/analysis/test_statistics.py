@@ -51,7 +51,7 @@ def test_the_probability_of_beating_is_the_mann_whitney_share():
     assert 0 <= estimate.interval[0] < 0.5 < estimate.value < estimate.interval[1] <= 1
 
 
-def test_the_two_sides_are_resampled_independently():
+def test_equal_runs_leave_the_probability_open():
     values = range(8)
     low, high = statistics.probability_of_beating(values, values).interval
     assert low < 0.3 and high > 0.7

@@ -35,10 +35,29 @@ def test_only_finished_variants_are_ranked(grid, sweep_command):
     report = sweep_command("s", "--report", "--json")
     assert numbers(report) == [(1, 4), (2, 3), (3, 2), (4, 1), (None, 6), (None, 5)]
     best, *_, stopped, failed = json.loads(report)["variants"]
-    assert (best["final_return"], best["final_return_interval"]) == (220, [219, 221])
+    assert (best["final_return"], best["worst_return"]) == (220, 219)
+    # Student's quantile for one degree of freedom is 12.706.
+    assert best["final_return_interval"] == pytest.approx([207.294, 232.706], abs=1e-3)
     assert best["mean_return"] == pytest.approx(0.3 * 220)
     assert (stopped["state"], stopped["final_return"]) == ("stopped", 320)
     assert (failed["final_return"], failed["note"]) == (None, "It diverged.")
+
+
+def test_collapsed_seeds_lose_a_tie(make_sweep, pretend):
+    ends = {1: [500] * 6 + [9] * 2, 2: [500] * 8}
+    sweep = make_sweep("circuit.layers=1,2", fixed={"run.seeds": 8})
+    pretend(sweep, lambda layers: ("finished", [[end] for end in ends[layers]]))
+    rows = Ranker(sweep).rank().rows
+    assert [(row.rank, row.scores["worst_return"].value) for row in rows] == [(1, 500), (2, 9)]
+
+
+def test_a_search_is_no_part_of_the_mean_return(make_sweep, pretend):
+    search = {"circuit.backend": "qubit", "search.type": "weighted", "search.steps": 640}
+    sweep = make_sweep("learner.clip=0.1", fixed=search)
+    pretend(sweep, lambda _: ("finished", [[500] * 64 + [10, 30]] * 2))
+    (row,) = Ranker(sweep).rank().rows
+    assert row.scores["mean_return"].value == row.scores["final_return"].value == 20
+    assert "640 steps are a search" in row.note
 
 
 def test_other_measures_give_other_orders(grid, sweep_command):
@@ -54,7 +73,7 @@ def test_other_measures_give_other_orders(grid, sweep_command):
 def test_the_text_shows_states_and_a_map_without_colour(grid, sweep_command):
     text = sweep_command("s", "--report", "--ascii")
     rows = [" ".join(line.split()) for line in text.splitlines()]
-    assert "1 4 220.0 [219.0, 221.0] 66.0 [65.0, 67.0] finished 2 0.2" in rows
+    assert "1 4 220.0 [207.3, 232.7] 219.0 66.0 [53.3, 78.7] finished 2 0.2" in rows
     assert "0.1 110.0 .. 210.0 ## failed" in rows and "0.2 120.0 .. 220.0 ## (320.0)" in rows
     assert "To go on: qrltui sweep s" in text and text.isascii()
     assert "4 finished, 1 failed, 1 stopped" in sweep_command("--list")
@@ -66,7 +85,7 @@ def test_files_are_written_but_never_replaced_unasked(grid, sweep_command):
     assert all(Path(f"out.{kind}").read_bytes().startswith(one) for kind, one in starts.items())
     assert ">220.0<" in Path("out.svg").read_text() and ">failed<" in Path("out.svg").read_text()
     first = next(csv.DictReader(Path("out.csv").read_text().splitlines()))
-    assert (first["circuit.layers"], first["final_return_low"]) == ("2", "219")
+    assert (first["circuit.layers"], first["final_return_low"][:5]) == ("2", "207.2")
     with pytest.raises(InputError, match="already exists"):
         sweep_command("s", "--report", "-o", "out.csv")
 
