@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..analysis.statistics import bootstrap
+from ..analysis.statistics import bootstrap, estimate_mean
 from ..drawing.phrases import level_phrase, noise_title
 from ..text import counted, format_return
 from .results import Interval, Point, Robustness, Scan
@@ -18,7 +18,7 @@ def make_point(
         level=level,
         mean_return=returns.mean(),
         episode_interval=_over_episodes(returns),
-        seed_interval=bootstrap(returns.mean(axis=1)).interval,
+        seed_interval=estimate_mean(returns.mean(axis=1)).interval,
         seed_returns=returns.mean(axis=1).tolist(),
         loss_interval=_over_episodes(exact - returns),
         kept_norm=kept_norm,

@@ -64,7 +64,7 @@ def notes(found: Robustness, width: int) -> Text:
     if found.allowed_loss is not None:
         texts.append(
             f"Broken (✗) means surely worse than exact, and by more than "
-            f"{format_return(found.allowed_loss)}. Intervals are 95% bootstraps."
+            f"{format_return(found.allowed_loss)}. Intervals are at 95%."
         )
     return stacked(*(wrapped(Text(text, "dim"), width) for text in texts))
 

@@ -65,7 +65,7 @@ def test_any_harm_to_any_file_is_survived_and_hides_no_other_run(copied, command
         harm(run.path / name)
         listed = {row["name"]: row["state"] for row in json.loads(command("list", "--json"))}
         assert listed.keys() == {"study/hurt", "study/sound"}
-        compared = json.loads(command("compare", "study", "--window", 20, "--json"))
+        compared = json.loads(command("compare", "study", "--window", 8, "--json"))
         assert compared["runs"][-1]["name"] == "study/sound"
         if name in ("config.toml", "task.json", "episodes.csv"):
             assert any("study/hurt" in note for note in compared["notes"])

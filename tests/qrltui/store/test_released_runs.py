@@ -33,8 +33,9 @@ def test_it_opens_whole(source, copied, command):
     assert [row["state"] for row in json.loads(command("list", "--json"))] == [expected["state"]]
     assert json.loads(command("show", "run", "--json"))["steps"] > 0
     assert "Return" in command("show", "run")
-    returns = np.concatenate([seed.returns for seed in run_curves(run).seeds])
-    assert len(returns) == expected["episodes"]
+    returns, seeds = run.episodes()["return"], run_curves(run).seeds
+    in_curves = sum(seed.search_episodes + len(seed.returns) for seed in seeds)
+    assert len(returns) == in_curves == expected["episodes"]
     assert returns.sum() == pytest.approx(expected["total_return"])
     assert len(run.metrics()["step"])
     assert all(load_episodes(path, run.plan.task) for path in run.recordings().values())
