@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from ..envs.errors import InputError
 from .common import Json, RunsDir, err, out, print_data, say
 
 if TYPE_CHECKING:
@@ -70,7 +71,11 @@ def compare(
     recipe = comparison.Recipe(window, threshold, floor, optimum, top)
     for path in outputs or []:
         check_destination(path, force)
-    result = comparison.compare(load_curves(sources, Runs(runs_dir)), recipe)
+    loaded = load_curves(sources, Runs(runs_dir))
+    result = comparison.compare(loaded, recipe)
+    # A script finds each argument's run by its place in the list.
+    if (as_json or table_format == "json") and len(sources) == len(loaded) > len(result.scores):
+        raise InputError(f"{result.notes[0]} Compare the others without it.")
     if as_json or table_format != "text":
         print_data(FORMATS["json" if as_json else table_format](result))
     else:

@@ -100,6 +100,8 @@ def test_a_newer_run_is_named_and_left_alone(copied, command, contents, status):
     with pytest.raises(InputError, match="format 2"):
         command("train", run.path)
     assert "Left out run" in command("compare", "run", "older", "--window", 2)
+    with pytest.raises(InputError, match="format 2"):
+        command("compare", "run", "older", "--window", 2, "--json")
     assert contents(run.path) == before
 
 
