@@ -197,6 +197,11 @@ def playing(engine: str, repeats: int) -> None:
     report("eval pole --episodes 1000")
     report("replay pole")
     report("replay pole --recorded last")
+    report("verify pole")
+    report("diagnose pole")
+    report("robustness pole")
+    for suffix in ("qasm", "py", "png", "gif"):
+        report(f"export pole -o pole.{suffix}")
     report("resume pole --steps 110k")
     report("resume pole --steps 1e9 --detach")
     run = Runs().find("pole")
@@ -204,6 +209,9 @@ def playing(engine: str, repeats: int) -> None:
         time.sleep(0.1)
     report("stop pole", "")
     report("pretrain maze-qubit")
+    report("train maze-qumode --seeds 2 --steps 2000 --name maze")
+    for verb in ("eval", "verify", "diagnose", "robustness", "export"):
+        report(f"{verb} maze")
     report(f"sweep cartpole-qubit --steps 50k {GRID.format(8)}")
     if published := os.environ.get("QRLTUI_PUBLISHED"):
         folder = Path(published, "experiments", "Maze-AE-6-qubit-l5")
