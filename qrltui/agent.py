@@ -24,6 +24,7 @@ from .store.files import Arrays, under
 from .store.recordings import Episode
 from .store.run import Checkpoint, Run
 from .store.status import divergence_phrase
+from .text import counted
 
 if TYPE_CHECKING:
     from .playing import Playing
@@ -169,10 +170,33 @@ class Agent:
                 warning += f" In this checkpoint: {divergence_phrase(self.diverged)}."
         elif status.diverged:
             warning += " This checkpoint is from before that."
+        if cut := sum(seed["unfinished"] or 0 for seed in result["seeds"]):
+            from .agents.player import LONGEST_EPISODE
+
+            warning += (
+                f" {counted(cut, 'episode')} had not ended after {LONGEST_EPISODE:,} steps, so "
+                "only the return until then counts."
+            )
         if result["kept_norm"] is not None and result["kept_norm"] < TRUE_NORM:
             kept = f"kept only {result['kept_norm']:.3f} of the norm"
             warning += f" At cutoff {result['cutoff']} these episodes {kept}."
         return about | result | {"warning": warning.strip()}
+
+    def changed_plan(self, changes: Choices) -> Plan:
+        return Plan.of(validate(self.plan.config.as_choices() | changes), self.plan.task)
+
+    def player(self, changes: Choices, cutoff: int, rows: np.ndarray) -> "Playing":
+        """For reports: the seeds in these `rows`, with other settings. It loads the engine."""
+        choose_engine(self.plan.config.run.engine)
+        from .playing import Playing
+
+        def own(group: str) -> Arrays:
+            return {name: array[rows] for name, array in under(group, self._saved).items()}
+
+        plan, named = self.changed_plan(changes) if changes else self.plan, own("weights")
+        if not plan.config.circuit.generates:
+            named |= own("generated")
+        return Playing(plan, cutoff, [self.seeds[row] for row in rows], named, own("normalizer"))
 
     def _decide(self, observation: Any, seed: int | None) -> tuple[np.ndarray, np.ndarray, bool]:
         """The logits, the memory after this step, and whether a batch was given."""
@@ -204,24 +228,14 @@ class Agent:
 
     def _playing(self, cutoff: int) -> "Playing":
         if cutoff not in self._players:
-            choose_engine(self.plan.config.run.engine)
-            from .playing import Playing
-
-            rows = np.isin(self.seeds, self._sound)
-            if not rows.any():
+            rows = np.flatnonzero(np.isin(self.seeds, self._sound))
+            if not len(rows):
                 raise InputError(f"{divergence_phrase(self.diverged)}, so no seed can play.")
-
-            def sound(group: str) -> Arrays:
-                return {name: array[rows] for name, array in under(group, self._saved).items()}
-
-            named, normalizer = sound("weights"), sound("normalizer")
-            plan = self.plan
-            if plan.config.circuit.generates and not plan.config.simulator.is_external:
+            config, changes = self.plan.config, {}
+            if config.circuit.generates and not config.simulator.is_external:
                 # The checkpoint holds the network that the circuit made, so no circuit is run.
-                plain = {"circuit.backend": "classical", "circuit.generates": False}
-                plan = Plan.of(validate(plan.config.as_choices() | plain), plan.task)
-                named |= sound("generated")
-            self._players[cutoff] = Playing(plan, cutoff, self._sound, named, normalizer)
+                changes = {"circuit.backend": "classical", "circuit.generates": False}
+            self._players[cutoff] = self.player(changes, cutoff, rows)
         return self._players[cutoff]
 
     def _row(self, seed: int | None) -> int:

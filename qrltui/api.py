@@ -127,7 +127,7 @@ def resume(
     changes |= {} if steps is None else {"run.steps": steps}
     if not detach and (loaded := loaded_engine()):
         changes["run.engine"] = loaded
-    found = _found(run, runs_dir)
+    found = Runs(runs_dir).find(run)
     config = control.resumed_plan(found, changes).config
     accept(typed_code(changes, config.simulator.name))
     require(device_code(config.as_choices()))
@@ -150,7 +150,7 @@ def load(
     `settings` may change those of the sections noise and simulator.
     """
     changes = flatten(settings or {}) | ({"simulator.name": simulator} if simulator else {})
-    agent = Agent(_found(run, runs_dir), checkpoint, engine, device, cutoff, changes)
+    agent = Agent(Runs(runs_dir).find(run), checkpoint, engine, device, cutoff, changes)
     accept(typed_code(changes))
     # Now, and not at the first prediction.
     require(played_code(agent.plan.config.as_choices()))
@@ -217,10 +217,6 @@ def _choices(given: Source, overrides: Choices) -> Choices:
     accept(typed_code(typed, str(choices.get("simulator.name", ""))))
     require(played_code(choices))
     return choices
-
-
-def _found(run: str | Path | Run, runs_dir: str | Path | None) -> Run:
-    return run if isinstance(run, Run) else Runs(runs_dir).find(run)
 
 
 def _check_engine(config: Config, remedy: str = "Use that.") -> None:

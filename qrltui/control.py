@@ -21,7 +21,7 @@ from .processes import module_command
 from .store.autoencoders import check_pretrained_fits
 from .store.files import open_plain, writing_to
 from .store.recovery import ResumePoint, clear_leftovers, resume_point
-from .store.run import CONFIG, Run
+from .store.run import CONFIG, Run, sign
 from .store.runs import Runs
 from .store.status import Status
 from .store.tasks import check_stepping
@@ -58,6 +58,7 @@ def new_job(runs: Runs, plan: Plan, name: str | None = None) -> Job:
     name = default_name(runs, plan) if name is None else name
     with runs.creating(name, plan) as draft:
         lock = draft.lock()
+        sign(lock)
     return Job(runs.find(name), lock)
 
 
@@ -81,6 +82,7 @@ def resumed_job(run: Run, changes: Choices | None = None) -> Job:
         with writing_to(run.path):
             run.stop_path.unlink(missing_ok=True)
             clear_leftovers(run)
+            sign(lock)
             run.write_plan(plan, status)
             if point:
                 point.restore(run)

@@ -56,10 +56,11 @@ def resumable_plan(run: Run, settings: Choices) -> Plan | str:
 
 
 def share_done(status: Status, episode_goal: int) -> float:
-    episodes = min((one.episodes for one in status.seeds if one.diverged_at is None), default=0)
-    by_episodes = episodes / episode_goal if episode_goal else 0.0
-    by_steps = status.steps / max(status.total_steps, 1)
-    return 1.0 if status.state == "finished" else min(max(by_steps, by_episodes), 1.0)
+    """Also for a status that was stored without its `episode_share`."""
+    if episode_goal and status.episode_share is None:
+        fewest = min((one.episodes for one in status.seeds if one.diverged_at is None), default=0)
+        status = status.model_copy(update={"episode_share": min(fewest / episode_goal, 1.0)})
+    return status.share_done
 
 
 def first_difference(stored: Choices, wanted: Choices) -> str | None:

@@ -16,7 +16,7 @@ def list_runs(group: str | Path | None = None, *, runs_dir: str | Path | None = 
 
 def wait(run_or_group: str | Path | Run, *, runs_dir: str | Path | None = None) -> list[Run]:
     """Wait until these runs no longer train, and return them. Each one's `status` says why."""
-    found = _all_of(run_or_group, runs_dir)
+    found = Runs(runs_dir).find_all(run_or_group)
     for run in found:
         control.wait_until_idle(run)
     return found
@@ -24,26 +24,16 @@ def wait(run_or_group: str | Path | Run, *, runs_dir: str | Path | None = None) 
 
 def stop(run_or_group: str | Path | Run, *, runs_dir: str | Path | None = None) -> list[Run]:
     """Stop those of these runs that are training, wait until they have saved, and return them."""
-    return groups.stop_and_wait(_all_of(run_or_group, runs_dir))
+    return groups.stop_and_wait(Runs(runs_dir).find_all(run_or_group))
 
 
 def rename(run: str | Path | Run, name: str, *, runs_dir: str | Path | None = None) -> Run:
     """The run under its new name. One that is training is refused."""
-    runs, found = _with_folder(run, runs_dir)
-    return runs.rename(found, name)
+    found = Runs(runs_dir).find(run)
+    return Runs.holding(found).rename(found, name)
 
 
 def delete(run: str | Path | Run, *, runs_dir: str | Path | None = None) -> None:
     """Delete one run for good, without asking. One that is training is refused."""
-    runs, found = _with_folder(run, runs_dir)
-    runs.delete(found)
-
-
-def _all_of(given: str | Path | Run, runs_dir: str | Path | None) -> list[Run]:
-    return [given] if isinstance(given, Run) else Runs(runs_dir).find_all(given)
-
-
-def _with_folder(run: str | Path | Run, runs_dir: str | Path | None) -> tuple[Runs, Run]:
-    """A Run stays in the folder that it came from."""
-    found = run if isinstance(run, Run) else Runs(runs_dir).find(run)
-    return Runs(found.path.parents[found.name.count("/")]), found
+    found = Runs(runs_dir).find(run)
+    Runs.holding(found).delete(found)

@@ -1,24 +1,17 @@
 """Checking our simulators against PennyLane or Piquasso, on what a saved agent meets."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from .agent import Agent
 from .agents.devices.settings import PENNYLANE, PIQUASSO
-from .agents.startup import choose_engine
 from .conditions import EXACT
-from .config import Choices, validate
 from .envs.errors import whole_number
-from .plan import Plan
-from .store.checkpoints import load_checkpoint
-from .store.files import Arrays, under
+from .store.files import Arrays
 from .store.run import Checkpoint, Run
 from .store.runs import Runs
-
-if TYPE_CHECKING:
-    from .playing import Playing
 
 TOLERANCE = 1e-3
 
@@ -42,7 +35,7 @@ def verify(
     """
     whole_number(observations, 1, 10**4, "observations")
     whole_number(seeds, 1, 2**16, "seeds")
-    found = run if isinstance(run, Run) else Runs(runs_dir).find(run)
+    found = Runs(runs_dir).find(run)
     agent = Agent(found, checkpoint, engine, device, conditions=EXACT)
     plan, is_photonic = agent.plan, agent.plan.blueprint.is_photonic
     cutoff = plan.config.circuit.cutoff
@@ -65,18 +58,17 @@ def verify(
         return report
 
     rows = _spread(len(agent.seeds), seeds)
-    saved = load_checkpoint(found, checkpoint).arrays
     reference = PIQUASSO if is_photonic else f"{PENNYLANE}default.qubit"
-    own = _playing(plan, {}, cutoff, saved, rows)
+    own = agent.player({}, cutoff, rows)
     inputs, counts = _sampled(own.visited(), observations)
     ours = own.answers(inputs)
-    theirs = _playing(plan, {"simulator.name": reference}, cutoff, saved, rows).answers(inputs)
+    theirs = agent.player({"simulator.name": reference}, cutoff, rows).answers(inputs)
     errors = _differences(ours, theirs)
     # The lower the kept norm that is claimed, the larger the step.
     higher = plan.higher_cutoff(cutoff, 0.0, len(rows)) if is_photonic else None
     shifts: Arrays = {}
     if higher:
-        shifts = _differences(ours, _playing(plan, {}, higher, saved, rows).answers(inputs))
+        shifts = _differences(ours, agent.player({}, higher, rows).answers(inputs))
         del shifts["kept_norm"]
     for index, row in enumerate(rows):
         about = {"seed": agent.seeds[row], "observations": counts[index]}
@@ -84,20 +76,6 @@ def verify(
     report |= _largest(errors, shifts, slice(None))
     agrees = report["max_error"] < TOLERANCE
     return report | {"reference": reference, "agrees": agrees, "higher_cutoff": higher}
-
-
-def _playing(
-    plan: Plan, changes: Choices, cutoff: int, saved: Arrays, rows: np.ndarray
-) -> "Playing":
-    choose_engine(plan.config.run.engine)
-    from .playing import Playing
-
-    weights, normalizer = (
-        {name: array[rows] for name, array in under(group, saved).items()}
-        for group in ("weights", "normalizer")
-    )
-    changed = Plan.of(validate(plan.config.as_choices() | changes), plan.task)
-    return Playing(changed, cutoff, saved["seeds"][rows].tolist(), weights, normalizer)
 
 
 def _spread(count: int, most: int) -> np.ndarray:

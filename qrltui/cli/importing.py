@@ -16,7 +16,6 @@ def import_folder(
     as_json: Json = False,
 ) -> None:
     """Turn an experiment folder of the paper's authors into a run. No code in it is run."""
-    from ..drawing.status import remarks
     from ..paper.importer import import_experiment
     from ..store.runs import Runs
     from ..text import counted, format_return
@@ -31,7 +30,7 @@ def import_folder(
         f"'{run.name}': {counted(len(status.seeds), 'seed')}, {episodes}, "
         f"mean return at the end of the logs {format_return(status.mean_return)}."
     )
-    for note in remarks(status):
+    for note in status.remarks:
         say(note)
     verb = "replay" if run.checkpoint_path().exists() else "compare"
     say(f"Next: {command_for(verb, run)}")

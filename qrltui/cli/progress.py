@@ -98,8 +98,7 @@ class _Tally:
         self._counts[self._states[run]] -= 1
         self._counts[status.state] += 1
         self._states[run] = status.state
-        is_over = status.state in ("finished", "failed")
-        self._shares[run] = 1.0 if is_over else status.steps / max(status.total_steps, 1)
+        self._shares[run] = 1.0 if status.state == "failed" else status.share_done
 
     @property
     def share_done(self) -> float:

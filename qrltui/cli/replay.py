@@ -68,7 +68,6 @@ def replay(
     from ..agent import Agent
     from ..conditions import played_phrase, playing_cost
     from ..drawing.agent_art import AgentArt
-    from ..drawing.status import remarks
     from ..named_code import played_code
     from ..store.runs import Runs
     from ..text import counted, format_return
@@ -115,7 +114,7 @@ def replay(
     say(f"Return {total} in {counted(len(played.actions), 'step')}.")
     if how.get("conditions"):
         say(played_phrase(how))
-    for remark in remarks(status):
+    for remark in status.remarks:
         say(remark, "yellow")
 
 

@@ -5,7 +5,6 @@ from typing import Any
 from rich.table import Table
 
 from ..drawing import phrases
-from ..drawing.status import remarks
 from ..envs.errors import InputError
 from ..plan import Plan
 from ..store.run import Run
@@ -44,7 +43,7 @@ def show(
     try:
         print_pictures(found, view, seed, ascii)
     finally:
-        for note in remarks(status):
+        for note in status.remarks:
             say(note, "yellow")
 
 

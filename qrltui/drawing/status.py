@@ -33,12 +33,6 @@ def state_label(status: Status) -> Text:
     return Text.assemble((f"{mark} {status.state}", colour))
 
 
-def share_done(status: Status) -> float:
-    if status.state == "finished":
-        return 1.0
-    return status.steps / status.total_steps if status.total_steps else 0.0
-
-
 def progress(status: Status, width: int) -> Text:
     """The state, a bar, and as many figures as fit."""
     steps = f"{short_number(status.steps)}/{short_number(status.total_steps)}"
@@ -61,7 +55,7 @@ def progress(status: Status, width: int) -> Text:
         tail = Text("  ").join(figures)
         room = width - label.cell_len - tail.cell_len - 2
         if room >= (24 if len(figures) > 4 else 6) or not figures:
-            meter = bar(share_done(status), room, STATES[status.state][1])
+            meter = bar(status.share_done, room, STATES[status.state][1])
             return Text.assemble(label, " ", meter, " ", tail)
         figures.pop()
 
@@ -73,13 +67,8 @@ def score_curve(status: Status, width: int, height: int, look: Look) -> Text:
     return chart([series], width, height, look, x_label="steps", empty="No score yet")
 
 
-def remarks(status: Status) -> list[str]:
-    """What must be shown wherever the run's results are."""
-    return [remark for remark in (status.warning, *status.notes) if remark]
-
-
 def remarks_of(runs: Iterable[Run]) -> list[str]:
-    return [f"{run.name}: {remark}" for run in runs for remark in remarks(run.status)]
+    return [f"{run.name}: {remark}" for run in runs for remark in run.status.remarks]
 
 
 def notices(status: Status) -> list[Text]:
@@ -94,4 +83,4 @@ def notices(status: Status) -> list[Text]:
         else status.message or meaning
     )
     lines = [Text(" ".join(cause.split()), colour)] if cause else []
-    return lines + [Text(remark, "yellow") for remark in remarks(status)]
+    return lines + [Text(remark, "yellow") for remark in status.remarks]

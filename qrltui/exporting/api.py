@@ -44,7 +44,7 @@ def export(
     Without a format, a folder gets all that apply. `observation` is for qasm2 and blackbird, as
     the environment gives it. `episode`, `sample`, `recorded` and `engine` are for gif.
     """
-    found = run if isinstance(run, Run) else Runs(runs_dir).find(run)
+    found = Runs(runs_dir).find(run)
     options = Options(seed, checkpoint, observation, episode, sample, recorded, engine)
     formats = [format] if isinstance(format, str) else format
     return write_out(found, output, formats, options, overwrite)

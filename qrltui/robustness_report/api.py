@@ -39,5 +39,5 @@ def robustness(
     }
     levels = {name: tuple(own) for name, own in given.items() if own is not None}
     options = Options(episodes, levels, at_shots, sample)
-    found = run if isinstance(run, Run) else Runs(runs_dir).find(run)
+    found = Runs(runs_dir).find(run)
     return list(scan(found, options, checkpoint, engine, device))[-1]

@@ -1,6 +1,6 @@
 """Choosing the levels that apply to an agent, and playing them one by one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -12,13 +12,11 @@ from ..agents.devices.settings import SimulatorSettings
 from ..agents.noise.limits import obstacle
 from ..agents.noise.settings import MIXING, PHOTONIC_CHANNELS, QUBIT_CHANNELS, NoiseSettings
 from ..agents.settings import TRUE_NORM
-from ..agents.startup import choose_engine
 from ..conditions import EXACT
+from ..config import Choices
 from ..drawing.phrases import noise_phrase, noise_title
 from ..envs.errors import InputError
-from ..plan import Plan
-from ..store.checkpoints import diverged_seeds, load_checkpoint
-from ..store.files import under
+from ..plan import Plan, check_machine
 from ..store.run import Checkpoint, Run
 from ..store.status import divergence_phrase
 from .options import AT_SHOTS, USUAL_LEVELS, Options
@@ -41,29 +39,25 @@ def scan(
 ) -> Iterator[Robustness]:
     """The one report, at first with nothing measured and then after each point."""
 
-    def plan_with(*names: str) -> Plan:
-        """Any level but 0 would do: a plan only decides what is compiled."""
-        given = {f"noise.{name}": USUAL_LEVELS[name][0] for name in names}
-        return Agent(run, checkpoint, engine, device, conditions=EXACT | given).plan
-
     check_agent(run)
-    exact_plan, own = plan_with(), run.config.noise
+    agent, own = Agent(run, checkpoint, engine, device, conditions=EXACT), run.config.noise
+    exact_plan, cutoff = agent.plan, agent.plan.config.circuit.cutoff
     levels, notes = _levels(exact_plan, options)
     # States are far quicker than density matrices, so each has a compile of its own.
-    plans = {False: plan_with("shots", *(name for name in levels if name not in MIXING))}
+    compiled = {False: _with_shots(name for name in levels if name not in MIXING)}
     if mixing := [name for name in levels if name in MIXING]:
-        plans[True] = plan_with("shots", *mixing)
-    loaded = load_checkpoint(run, checkpoint)
-    saved = loaded.arrays
-    notes += [loaded.fallback] * bool(loaded.fallback)
-    if diverged := diverged_seeds(saved, exact_plan):
-        notes.append(f"{divergence_phrase(diverged)}; the last finite weights play here.")
+        compiled[True] = _with_shots(mixing)
+    for changes in compiled.values():
+        check_machine(agent.changed_plan(changes))
+    notes += [agent.fallback] * bool(agent.fallback)
+    if agent.diverged:
+        notes.append(f"{divergence_phrase(agent.diverged)}; the last finite weights play here.")
     found = Robustness(
         name=run.name,
         checkpoint=checkpoint,
         actions=action_rule(exact_plan.blueprint, options.sample),
         episodes=options.episodes,
-        seeds=saved["seeds"].tolist(),
+        seeds=agent.seeds,
         at_shots=(own.shots or AT_SHOTS) if options.at_shots is None else options.at_shots,
         scans={name: Scan() for name in levels},
         notes=[f"It trained with {noise_phrase(own)}."] * bool(own.given) + notes,
@@ -73,11 +67,7 @@ def scan(
 
     @cache
     def scoring(is_mixed: bool) -> "Playing":
-        choose_engine(exact_plan.config.run.engine)
-        from ..playing import Playing
-
-        weights = under("weights", saved), under("normalizer", saved)
-        return Playing(plans[is_mixed], int(saved["cutoff"]), found.seeds, *weights)
+        return agent.player(compiled[is_mixed], cutoff, np.arange(len(agent.seeds)))
 
     @cache
     def play(noise: NoiseSettings) -> tuple[np.ndarray, float | None]:
@@ -94,7 +84,7 @@ def scan(
             )
             found.scans[name].points.append(make_point(level, returns, exact, norm))
             found.measured += 1
-            found.notes += _norm_notes(found, int(saved["cutoff"]))
+            found.notes += _norm_notes(found, cutoff)
             read(found)
             yield found
 
@@ -105,6 +95,11 @@ def check_agent(run: Run) -> None:
     blueprint = Plan.of(config, run.plan.task).blueprint
     if reason := obstacle(blueprint, "shots"):
         raise InputError(f"'{run.name}' cannot be given shots or noise: {reason}.")
+
+
+def _with_shots(channels: Iterable[str]) -> Choices:
+    """Any level but 0 would do: these only decide what is compiled."""
+    return {f"noise.{name}": USUAL_LEVELS[name][0] for name in ("shots", *channels)}
 
 
 def _levels(plan: Plan, options: Options) -> tuple[dict[str, list[float]], list[str]]:

@@ -31,6 +31,11 @@ def is_shape_setting(key: str) -> bool:
     return is_own or key in ("env.normalize", "env.divide_by")
 
 
+def _is_stored(key: str) -> bool:
+    """A file also records whether it standardises. It does not overrule a preset in that."""
+    return is_shape_setting(key) or key == "env.standardize"
+
+
 def own_weights(blueprint: Blueprint) -> list[str]:
     return [name for name in blueprint.weight_shapes if group_of(name) in ("encoder", "decoder")]
 
@@ -76,7 +81,7 @@ def with_shape_of_pretrained(choices: Choices) -> Choices:
     path = str(typed_path(path).absolute())
     # The file may be someone else's, and must not name a module to import.
     about = _about(path, load_autoencoder(path))
-    shape = {key: value for key, value in about.shape.items() if is_shape_setting(key)}
+    shape = {key: value for key, value in about.shape.items() if _is_stored(key)}
     return shape | choices | {KEY: path}
 
 
@@ -94,7 +99,8 @@ def check_pretrained_fits(blueprint: Blueprint) -> None:
         )
     for key, value in about.shape.items():
         if shape.get(key) != value:
-            raise InputError(f"{path} was made with {format_value(value)}. Leave this unset.", key)
+            reason = f"{path} was made with {format_value(value)}. Use that, or pretrain anew."
+            raise InputError(reason, key)
     seeds = max(len(arrays["seeds"]), 1)
     each = {f"weights/{name}": blueprint.weight_shapes[name] for name in own_weights(blueprint)}
     each |= {
@@ -113,7 +119,7 @@ def _about(path: str, arrays: Arrays) -> _About:
 
 def _shape_of(blueprint: Blueprint) -> Choices:
     chosen = flatten(blueprint.settings.model_dump(mode="json"))
-    return {key: value for key, value in chosen.items() if is_shape_setting(key)}
+    return {key: value for key, value in chosen.items() if _is_stored(key)}
 
 
 def _observation_of(blueprint: Blueprint) -> str:

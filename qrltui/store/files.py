@@ -150,6 +150,12 @@ def try_lock(path: Path) -> IO[bytes] | None:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             time.sleep(0.005)
+        except OSError as error:
+            file.close()
+            raise InputError(
+                f"cannot lock {path}: {error.strerror}. Use a --runs-dir on a file system that has "
+                "locks, such as a local disk."
+            ) from None
         else:
             return file
     file.close()

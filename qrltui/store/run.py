@@ -2,6 +2,7 @@
 
 import os
 import re
+import socket
 import time
 import zlib
 from dataclasses import dataclass
@@ -36,6 +37,8 @@ MOST_CONFIG_BYTES, MOST_STATUS_BYTES = LARGEST_FILE, 32_000_000
 _FORMAT_LINE = re.compile(rb"^(?:\xef\xbb\xbf)?format *= *(\d{1,9})\b|^\[", re.MULTILINE)
 # Every stored config has this near its end. Without it, the file has been cut short.
 _LATE_SETTING = "run.memory_gb"
+# After so long without a new status, a worker on another machine counts as dead.
+_SILENT_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -124,6 +127,8 @@ class Run:
         status.notes += [note for note in plan.task.notes if note not in status.notes]
         status.parameters = plan.blueprint.parameters
         status.total_steps = plan.total_updates * config.steps_per_update
+        if not config.run.episodes:
+            status.episode_share = None
         if plan.blueprint.is_photonic:
             status.cutoff = status.cutoff or config.circuit.cutoff
             status.fixed_cutoff = config.circuit.fixed_cutoff
@@ -206,7 +211,19 @@ class Run:
 
     @property
     def is_busy(self) -> bool:
-        return is_locked(self.lock_path)
+        return is_locked(self.lock_path) or bool(self._other_trainer())
+
+    def _other_trainer(self) -> str:
+        """Another machine that seems to train this run. Some mounts keep locks to each machine."""
+        try:
+            host = read_plain(self.lock_path, 1024).decode(errors="replace")
+            if host in ("", socket.gethostname()):
+                return ""
+            status = self.stored_status()
+        except InputError:
+            return ""
+        is_recent = abs(time.time() - status.updated) < _SILENT_SECONDS
+        return host if status.is_active and is_recent else ""
 
     def lock(self) -> IO[bytes]:
         """The right to change this run, held until the returned file is closed."""
@@ -221,4 +238,16 @@ class Run:
         if not os.access(self.path, os.W_OK):
             held.close()
             raise InputError(f"cannot write to {self.path}: the folder is read-only.")
+        if host := self._other_trainer():
+            held.close()
+            raise InputError(
+                f"'{self.name}' is still training on {host!r}. Stop it first, or if it was killed, "
+                "try again in a minute."
+            )
         return held
+
+
+def sign(lock: IO[bytes]) -> None:
+    """Name this machine in the lock of a run that it is about to train."""
+    lock.truncate(0)
+    os.write(lock.fileno(), socket.gethostname().encode())

@@ -34,8 +34,14 @@ class Runs:
     def __iter__(self) -> Iterator[Run]:
         return self._walk(self.folder, "")
 
-    def find(self, reference: str | Path) -> Run:
+    @classmethod
+    def holding(cls, run: Run) -> "Runs":
+        return cls(run.path.parents[run.name.count("/")])
+
+    def find(self, reference: str | Path | Run) -> Run:
         """The run with this name, or at this path."""
+        if isinstance(reference, Run):
+            return reference
         for path in filter(_is_run, self._places(reference)):
             return Run(path, self._name_of(path))
         if group := self.group(reference):
@@ -56,8 +62,10 @@ class Runs:
                 return list(self._walk(path, f"{self._name_of(path)}/"))
         return []
 
-    def find_all(self, reference: str | Path) -> list[Run]:
+    def find_all(self, reference: str | Path | Run) -> list[Run]:
         """A group's runs, or the one run."""
+        if isinstance(reference, Run):
+            return [reference]
         return self.group(reference) or [self.find(reference)]
 
     def free_name(self, stem: str) -> str:
@@ -105,11 +113,14 @@ class Runs:
 
     def delete(self, run: Run) -> None:
         """Refuses a run that is training. Links are removed, and never followed."""
-        with run.lock(), writing_to(run.path):
+        with run.lock() as lock, writing_to(run.path):
             if run.path.is_symlink():
                 run.path.unlink()
             else:
-                shutil.rmtree(self._out_of_sight(run.path))
+                doomed = self._out_of_sight(run.path)
+                # NFS keeps a stand-in for an open file, and with it the folder.
+                lock.close()
+                shutil.rmtree(doomed)
         self._prune(run.path.parent)
 
     def private_folder(self) -> Path:
@@ -185,4 +196,4 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
 def _is_run(path: Path) -> bool:
     """Two of a run's files must be there: other programs' folders have a config.toml too."""
     marks = (os.path.lexists(path / name) for name in (STATUS, CONFIG, TASK, "episodes.csv"))
-    return any(marks) and any(marks)
+    return sum(marks) >= 2

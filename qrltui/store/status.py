@@ -54,6 +54,8 @@ class Status(BaseModel, allow_inf_nan=False):
     steps: Count = 0
     """Of each seed, as is `total_steps`."""
     total_steps: Count = 0
+    episode_share: Annotated[float, Field(ge=0, le=1)] | None = None
+    """How much of `run.episodes` the slowest seed has played, if that is set."""
     seeds: list[SeedStatus] = []
     mean_return: float | None = None
     """The mean of the seeds' `mean_return`."""
@@ -91,6 +93,17 @@ class Status(BaseModel, allow_inf_nan=False):
         return self.state in ACTIVE
 
     @property
+    def share_done(self) -> float:
+        """By steps or by episodes, whichever is further."""
+        by_steps = min(self.steps / max(self.total_steps, 1), 1.0)
+        return 1.0 if self.state == "finished" else max(by_steps, self.episode_share or 0.0)
+
+    @property
+    def remarks(self) -> list[str]:
+        """What must be shown wherever the run's results are."""
+        return [remark for remark in (self.warning, *self.notes) if remark]
+
+    @property
     def diverged(self) -> dict[int, int]:
         """The step at which each of those seeds did."""
         return {one.seed: one.diverged_at for one in self.seeds if one.diverged_at is not None}
@@ -98,7 +111,18 @@ class Status(BaseModel, allow_inf_nan=False):
     @property
     def warning(self) -> str:
         """The mark on a run's results, to be shown wherever they are."""
-        return f"{self._cutoff_warning} {self._divergence_warning}".strip()
+        warnings = self._cutoff_warning, self._divergence_warning, self._endless_warning
+        return " ".join(filter(None, warnings))
+
+    @property
+    def _endless_warning(self) -> str:
+        # An imported run has no engine, and may just lack its logs.
+        if self.state != "finished" or self.mean_return is not None or not self.engine:
+            return ""
+        return (
+            f"No episode ended in {self.steps:,} steps, so there is no return. "
+            "Train for longer, or end episodes sooner with env.max_steps."
+        )
 
     @property
     def _divergence_warning(self) -> str:

@@ -18,7 +18,8 @@ from .diagnose_layout import CHARTS, PANES, TABS, tab_rows
 from .drawing import Pane
 from .keys import key
 from .page import BACK, BOARD_KEYS
-from .report_page import ReportPage, tab_keys
+from .report_page import ReportPage
+from .tabs import tab_keys
 
 # None of these changes the agent, so none makes the environment that a run names.
 _OPTIONS = {

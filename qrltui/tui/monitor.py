@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 
 from ..drawing.circuit import circuit_summary
 from ..drawing.curves import METRIC_TITLES, learning_curve, metric_curve
@@ -28,7 +28,7 @@ from .monitor_layout import MEANINGS, TABS, TITLES, tab_rows
 from .page import BACK, BOARD_KEYS
 from .playing import PlayingPane
 from .run_page import RUN_KEYS, RunPage
-from .tabs import tab_links
+from .tabs import tab_keys, tab_links
 
 _PANES_OF_PART = {
     "plan": tuple(TITLES),
@@ -48,9 +48,7 @@ class MonitorScreen(CurvePage, RunPage):
         "steps a second of all seeds together, and the time left. Leaving does not stop training."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
-        key("right", "turn(1)", "Tabs", "Go to the next tab; 1 to 5 go directly", display="←→"),
-        Binding("left", "turn(-1)", show=False),
-        *(Binding(str(n), f"tab({tab!r})", show=False) for n, tab in enumerate(TABS, 1)),
+        *tab_keys(TABS),
         *RUN_KEYS[:3],
         key("b", "winner", "Build winner", "Open the search's best circuit in the builder"),
         *BOARD_KEYS,

@@ -18,7 +18,6 @@ from ..drawing.agent_art import AgentArt
 from ..drawing.bars import bar
 from ..drawing.episode import decision, latent_trace, scene, tally
 from ..drawing.look import spread, wrapped
-from ..drawing.status import remarks
 from ..envs.canvas import centred, stacked
 from ..envs.errors import InputError
 from ..named_code import played_code
@@ -85,7 +84,7 @@ class ReplayScreen(BoardPage):
         super().__init__()
         plan = run.plan
         self.run, self.art = run, AgentArt(plan)
-        self._seeds, self._remarks = plan.config.run.seed_list, remarks(run.status)
+        self._seeds, self._remarks = plan.config.run.seed_list, run.status.remarks
         self.seed = self._seeds[0]
         self.source: Source = NewEpisode("latest")
         self._plan = plan

@@ -8,27 +8,16 @@ from typing import ClassVar, Generic, TypeVar
 from pydantic import BaseModel, ValidationError
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 
 from ..drawing.look import wrapped
 from ..envs.canvas import stacked
 from .board import Board, Rows
 from .dialogs import Choice, Menu, Prompt
 from .drawing import Links, Pane
-from .keys import key
 from .page import BoardPage
 from .tabs import tab_links
 
 Report = TypeVar("Report", bound=BaseModel)
-
-
-def tab_keys(tabs: Sequence[str]) -> list[BindingType]:
-    meaning = f"Go to the next tab; 1 to {len(tabs)} go directly"
-    return [
-        key("right", "turn(1)", "Tabs", meaning, display="←→"),
-        Binding("left", "turn(-1)", show=False),
-        *(Binding(str(n), f"tab({tab!r})", show=False) for n, tab in enumerate(tabs, 1)),
-    ]
 
 
 class ReportPage(BoardPage, Generic[Report]):

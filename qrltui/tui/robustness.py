@@ -22,8 +22,9 @@ from .commands import run_command
 from .drawing import Pane
 from .keys import key
 from .page import BACK, BOARD_KEYS, Page
-from .report_page import ReportPage, tab_keys
+from .report_page import ReportPage
 from .saving import ask_where
+from .tabs import tab_keys
 
 TABS = ("Reading", "Charts", "Figures")
 _OPTIONS = {

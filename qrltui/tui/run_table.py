@@ -11,7 +11,7 @@ from rich.text import Text
 from ..drawing.axes import short_number
 from ..drawing.bars import sparkline
 from ..drawing.look import fitted, wrapped
-from ..drawing.status import remarks, share_done, state_label
+from ..drawing.status import state_label
 from ..envs.canvas import centred, stacked
 from ..store.run import CONFIG, STATUS, Run
 from ..store.runs import Runs
@@ -54,13 +54,13 @@ class Column:
 
 def _state(status: Status) -> Text:
     label = state_label(status)
-    return label.append(f" {share_done(status):.0%}", "dim") if status.state == "running" else label
+    return label.append(f" {status.share_done:.0%}", "dim") if status.state == "running" else label
 
 
 def _score(status: Status) -> Text:
     score = status.mean_return
     shown = short_number(score) if score and abs(score) >= 1000 else format_return(score)
-    return Text.assemble(("!" if remarks(status) else "", "yellow"), shown)
+    return Text.assemble(("!" if status.remarks else "", "yellow"), shown)
 
 
 def _size(status: Status) -> int:

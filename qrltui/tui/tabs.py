@@ -4,6 +4,18 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from rich.text import Text
+from textual.binding import Binding, BindingType
+
+from .keys import key
+
+
+def tab_keys(tabs: Sequence[str]) -> list[BindingType]:
+    meaning = f"Go to the next tab; 1 to {len(tabs)} go directly"
+    return [
+        key("right", "turn(1)", "Tabs", meaning, display="←→"),
+        Binding("left", "turn(-1)", show=False),
+        *(Binding(str(n), f"tab({tab!r})", show=False) for n, tab in enumerate(tabs, 1)),
+    ]
 
 
 def tab_links(

@@ -11,7 +11,7 @@ from ..agents.devices.waiting import wait_for
 from ..conditions import training_cost
 from ..plan import Plan, budget_shortfall
 from ..store.files import Arrays
-from .jobs import Group, Stopped
+from .group import Group, Stopped
 
 Result = TypeVar("Result")
 _COUNT = "training/executions"

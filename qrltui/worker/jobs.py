@@ -1,6 +1,5 @@
 """Seeing jobs through: waiting for a turn, grouping, obeying a stop, and recording a failure."""
 
-import threading
 import time
 import traceback
 from collections.abc import Callable, Iterator
@@ -15,57 +14,13 @@ from ..store.queue import Ticket
 from ..store.run import Run
 from ..store.runs import Runs
 from ..store.status import Status
+from .group import Group, Regroup, Stopped
 from .journal import Journal
 from .sharing import Call, deal, is_for_gpu, memory_of, sharing_a_call
 
 Watcher = Callable[[Run, Status], None]
 # TensorFlow keeps about 100 MB for each step that it has compiled, until the process ends.
 GROUPS_PER_PROCESS = 8
-
-
-class Stopped(Exception):
-    """Every run of a group has been asked to stop."""
-
-
-class Regroup(Exception):
-    """The runs of a group have saved, and go on in the calls that `parts` lists."""
-
-    def __init__(self, parts: list[list[Journal]]) -> None:
-        self.parts = parts
-
-
-class Group:
-    """Runs that train in one compiled call. One may end while the others go on."""
-
-    def __init__(self, journals: list[Journal], signalled: threading.Event) -> None:
-        self.journals, self._signalled = journals, signalled
-        self.plan = journals[0].plan
-        self.behind: list[Group] = []
-        """The groups that wait for this one."""
-
-    @property
-    def live(self) -> list[Journal]:
-        return [journal for journal in self.journals if not journal.has_ended]
-
-    def wants_stop(self, journal: Journal) -> bool:
-        return self._signalled.is_set() or journal.run.stop_path.exists()
-
-    def announce(self, state: str, message: str = "") -> None:
-        """For the stages in which there is nothing new to save. Raises Stopped."""
-        self.release_waiting()
-        for journal in self.live:
-            if self.wants_stop(journal):
-                journal.end("stopped")
-            else:
-                journal.announce(state, message)
-        if not self.live:
-            raise Stopped
-
-    def release_waiting(self) -> None:
-        """A run that is asked to stop need not wait for its turn to do so."""
-        for group in self.behind:
-            for journal in filter(self.wants_stop, group.live):
-                journal.end("stopped")
 
 
 def work(
@@ -129,7 +84,7 @@ def _train_in_turn(group: Group, queued_at: int | None, own_process: bool) -> No
     if not group.live:
         return
     run, settings = group.live[0].run, group.plan.config.run
-    folder = Runs(run.path.parents[run.name.count("/")]).private_folder()
+    folder = Runs.holding(run).private_folder()
     with closing(Ticket(folder, memory_of(group.live), queued_at)) as ticket:
         while queued_at and (ahead := ticket.waiting_for()):
             group.announce("queued", f"Waiting for room; workers ahead: {ahead}.")

@@ -142,13 +142,26 @@ class Journal:
             status.lowest_kept_norm = _lower(status.lowest_kept_norm, lowest)
         self._summarize()
 
-    def keep_best(self, state: Arrays) -> None:
-        """Remember the weights of each seed that is playing as well as it ever has."""
+    def foresee(self, episodes: np.ndarray, updates_per_second: float) -> None:
+        """Work out what is left, given each seed's `episodes` that count towards the goal."""
+        config, status = self.plan.config, self.status
+        steps_left = float(status.total_steps - status.steps)
+        if goal := config.run.episodes:
+            share = status.episode_share = int(episodes[self.diverged < 0].min(initial=goal)) / goal
+            if share:
+                steps_left = min(steps_left, (status.steps - config.search_total) * (1 / share - 1))
+        status.seconds_left = steps_left / config.steps_per_update / updates_per_second
+
+    def keep_best(self, state: Arrays, is_judged: bool = False) -> None:
+        """Remember the weights of each seed that is playing as well as it ever has.
+
+        Unless they are judged, they are kept only for seeds that have no score yet.
+        """
         now = {key: value for key, value in state.items() if not key.startswith("training/")}
         now["step"] = np.full(len(self.seeds), self.status.steps)
         now["score"] = np.where(self.diverged < 0, self._scores.form, -np.inf)
-        if self._is_searching:
-            # The returns are those of many agents, so until there is a winner the latest is kept.
+        # A search's returns are those of many agents, so until it has a winner the latest is kept.
+        if self._is_searching or not is_judged:
             now["score"] = np.full(len(self.seeds), -np.inf)
         improved = now["score"] >= self._best.get("score", -np.inf)
         for key, value in now.items():

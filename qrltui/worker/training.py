@@ -29,7 +29,7 @@ from ..store.files import Arrays
 from ..store.recordings import RECORDED_SEEDS
 from ..store.status import divergence_phrase
 from .device import Device
-from .jobs import Group, Regroup
+from .group import Group, Regroup
 from .journal import Journal
 from .recorder import Recorder
 
@@ -38,7 +38,8 @@ _SECONDS_PER_CALL, _SECONDS_PER_SEED, _LONGEST_CALL = 0.4, 0.002, 2.0
 _SECONDS_PER_STATUS = 0.2
 _SECONDS_PER_SAVE = 2.0
 # A short run still comes back this often, for its best checkpoint and its recordings.
-_FEWEST_CALLS = 24
+_FEWEST_CALLS = 16
+_MOST_STEPS_UNJUDGED = 250_000
 _MILESTONES = 12
 
 
@@ -94,14 +95,16 @@ class Session:
         self._fail_diverged()
         self._clock = time.monotonic()
         updates, next_status, next_save = 1, 0.0, self._clock + _SECONDS_PER_SAVE / 2
-        most = min(self._trainer.capacity, max(self._plan.total_updates // _FEWEST_CALLS, 1))
         seconds = min(max(_SECONDS_PER_SEED * self._seeds, _SECONDS_PER_CALL), _LONGEST_CALL)
         while self._group.live and not self._is_complete():
             began = time.monotonic()
-            reports, leak = self._advance(min(updates, self._plan.total_updates - self._update))
+            end = min((self._update // self._stretch + 1) * self._stretch, self._plan.total_updates)
+            reports, leak = self._advance(min(updates, end - self._update))
             if made := len(reports.returns):
                 affordable = made * seconds / (time.monotonic() - began)
-                updates = int(min(max(affordable, 1), most))
+                updates = int(min(max(affordable, 1), self._trainer.capacity))
+                # A GPU starts its next call early, which pays only if calls are equally long.
+                updates = _power_of_two(updates) if self._on_gpu else updates
                 self._record(reports)
                 self._fail_diverged()
             self._end(
@@ -123,6 +126,16 @@ class Session:
 
     def close(self) -> None:
         self._trainer.close()
+
+    @property
+    def _stretch(self) -> int:
+        """Calls end at multiples of so many updates, and only there are weights judged for the
+        best checkpoint. So which are best does not depend on the machine's speed.
+        """
+        most = _MOST_STEPS_UNJUDGED // self._config.steps_per_update
+        most = min(most, self._plan.total_updates // _FEWEST_CALLS)
+        # A goal of episodes may be reached at any time, so then stretches begin short, and double.
+        return _power_of_two(min(most, self._update // 8) if self._config.run.episodes else most)
 
     def _advance(self, updates: int) -> tuple[Report, np.ndarray | None]:
         goal = self._config.run.episodes
@@ -214,6 +227,7 @@ class Session:
         self._update, self._timed_updates = self._update + made, self._timed_updates + made
         rate = self._timed_updates / (now - self._timer)
         state = self._arrays()
+        is_judged = self._update % self._stretch == 0 or self._is_complete()
 
         def record(journal: Journal, rows: slice) -> None:
             journal.diverged = state["diverged"][rows]
@@ -221,13 +235,13 @@ class Session:
             journal.record(
                 reports.returns[:, :, rows], reports.lengths[:, :, rows], metrics, seconds
             )
-            journal.keep_best(_own(state, rows))
+            journal.keep_best(_own(state, rows), is_judged)
             trace = map_tree(lambda leaf: leaf[:, :, rows], reports.trace)
             self._recorders[journal].add(trace, self._player)
             journal.status.steps_per_second = (
                 rate * self._config.steps_per_update * len(journal.seeds)
             )
-            journal.status.seconds_left = (self._plan.total_updates - self._update) / rate
+            journal.foresee(state["training/episodes"][rows], rate)
 
         for journal in self._group.live:
             journal.attempt(record, journal, self._rows[journal])
@@ -293,6 +307,11 @@ class Session:
         self._save(journals)
         for journal in journals:
             journal.end(state)
+
+
+def _power_of_two(most: int) -> int:
+    """The largest up to `most`, and at least 1."""
+    return 1 << max(most.bit_length() - 1, 0)
 
 
 def _next_time(began: float, pause: float) -> float:
