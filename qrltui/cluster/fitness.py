@@ -11,10 +11,10 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from ..agents.devices.checks import check_simulator
 from ..config import Choices, validate
-from ..drawing.named_code import named_code
 from ..envs.errors import InputError
 from ..envs.task import Task, resolve_env
 from ..envs.trust import lend
+from ..named_code import named_code
 from ..plan import Plan
 from ..text import counted
 from .luggage import Luggage, luggage_for

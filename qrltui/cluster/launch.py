@@ -11,10 +11,10 @@ from typing import Any
 from pydantic import BaseModel
 
 from ..config import Choices
-from ..drawing.named_code import named_code
 from ..envs.errors import InputError, TrainingError
 from ..envs.task import Task
 from ..envs.trust import require
+from ..named_code import named_code
 from ..plan import Plan
 from ..processes import module_command
 from ..store.runs import Runs

@@ -12,9 +12,9 @@ from typing import NamedTuple
 from ..agents.startup import claim_one_device
 from ..config import format_value, validate
 from ..control import Job
-from ..drawing.named_code import named_code
 from ..envs.errors import InputError
 from ..envs.trust import lend
+from ..named_code import named_code
 from ..store.files import replace_text
 from ..store.run import CONFIG, Run
 from ..store.status import Status

@@ -88,7 +88,7 @@ PACK = """
 import pickle
 from qrltui.cluster.luggage import luggage_for
 from qrltui.config import validate
-from qrltui.drawing.named_code import named_code
+from qrltui.named_code import named_code
 from qrltui.envs.trust import lend
 from qrltui.plan import make_plan
 lend(named_code({"env.id": "own:Own-v0"}))
@@ -99,7 +99,7 @@ pickle.dump((choices, luggage), open("../sent", "wb"))
 UNPACK = """
 import pathlib, pickle
 from qrltui.config import validate
-from qrltui.drawing.named_code import named_code
+from qrltui.named_code import named_code
 from qrltui.envs.task import make_env
 from qrltui.envs.trust import lend
 choices, luggage = pickle.load(open("sent", "rb"))
