@@ -18,6 +18,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import traceback
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -69,7 +70,7 @@ def use(qrltui, installer, study):
         (study / package / "__init__.py").write_text(text)
     own = {"cwd": study, "XDG_STATE_HOME": str(study / "state")}
     assert run(qrltui, "--version", **own).startswith("qrltui 0.")
-    asked = {"_QRLTUI_COMPLETE": "complete_bash", "COMP_WORDS": "qrltui tr", "COMP_CWORD": "1"}
+    asked = {"_QRLTUI_COMPLETE": "complete_bash", "COMP_WORDS": "qrltui tra", "COMP_CWORD": "1"}
     assert run(qrltui, **own, **asked).split() == ["train"]
     refusal = run(qrltui, "train", "--engine", "jax", status=2, **own)
     assert f"{'uv ' * (installer == 'uv')}pip install 'jax" in refusal, refusal
@@ -102,8 +103,8 @@ def routes(pythons, sources, installers):
                 try:
                     install(python, installer, built[source], venv)
                     use(venv / "bin/qrltui", installer, Path(folder) / "study")
-                except AssertionError as error:
-                    failures, outcome = failures + 1, f"FAILED: {error}"
+                except AssertionError:
+                    failures, outcome = failures + 1, f"FAILED\n{traceback.format_exc()}"
             print(
                 f"{run(python, '--version').strip()}, {installer}, {source}: {outcome}", flush=True
             )
