@@ -236,11 +236,13 @@ def nest(choices: Choices) -> dict[str, Any]:
 def validate(choices: Choices) -> Config:
     """The config with `choices` applied. Its derived settings are not yet filled in."""
     settings = {key: find_setting(key) for key in choices}
-    # A word from a list may be in any letter case, in a file as in a flag.
+    # In a file as in a flag, a word from a list may be in any letter case, and a count be "100k".
     choices = choices | {
         key: known.parse(choices[key])
         for key, known in settings.items()
-        if known and known.options and isinstance(choices[key], str)
+        if known
+        and isinstance(choices[key], str)
+        and (known.options or (type(known.default) is int and choices[key].endswith(("k", "M"))))
     }
     try:
         config = Config.model_validate(nest(choices))

@@ -115,7 +115,7 @@ def load_source(source: str | Path) -> Choices:
     if not os.path.isfile(path) and path.suffix.lower() != ".toml":  # noqa: PTH113
         raise InputError(
             f"there is no preset or file '{source}'.{did_you_mean(str(source), presets())} "
-            "`qrltui presets` lists the presets."
+            "`qrltui presets` lists the presets. For a run, give its folder: runs/NAME."
         )
     choices = read_toml(path)
     choices.pop("description", None)

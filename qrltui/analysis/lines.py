@@ -47,5 +47,8 @@ def _line(curves: Curves, window: int, scale: Scale, axis: Axis) -> Line:
         ]
     )
     # The band of two or three seeds can be so wide that it would flatten the curves.
-    band = mean_band(means).clip(min(scale.floor, means.min()), max(scale.optimum, means.max()))
+    lowest = means.min()
+    if curves.floor is None:  # A guessed floor is only the lowest mean, which is no bound.
+        lowest = min(seed.returns.min() for seed in curves.seeds)
+    band = mean_band(means).clip(min(scale.floor, lowest), max(scale.optimum, means.max()))
     return Line(curves.name, x, means.mean(axis=0), band, len(curves.seeds))

@@ -193,7 +193,9 @@ def _latex_float(grids: list[Grid], sentences: list[str]) -> str:
 
 
 def _latex(text: str) -> str:
-    return one_line(text).translate(_LATEX)
+    # TeX would set a minus sign as a hyphen, and the two hyphens of a flag as one dash.
+    escaped = re.sub(r"-(?=-)", "-{}", one_line(text).translate(_LATEX))
+    return re.sub(r"(^|\s|\{\[\})-(?=\d)", r"\1$-$", escaped)
 
 
 FORMATS: dict[str, Callable[[Comparison], str]] = {

@@ -203,6 +203,12 @@ def _find_sweep(
     search = search.with_flags(fixed, parse_axes(list(vary or [])), samples, search_seed)
     search = search.with_options(context.params)
     found = plan_sweep(search, runs, name, stem)
+    if name is None and stem and is_sweep(runs, stem) and not is_sweep(runs, found.name):
+        clash = f"sweep '{stem}' was started with other flags, or before {source} changed."
+        if must_exist:
+            raise InputError(f"the {clash} Give its name in place of the file.")
+        remedy = "To go on with that one, give its name in place of the file."
+        say(f"The {clash} So this is a new sweep, '{found.name}'. {remedy}", console=err)
     return open_sweep(runs, found.name) if must_exist else found, search.executor
 
 

@@ -1,12 +1,13 @@
 """train, resume and stop."""
 
+import shlex
 import time
 from typing import Annotated, NoReturn
 
 import typer
 
 from .. import control
-from ..command_lines import command_for
+from ..command_lines import command_for, with_runs_dir
 from ..conditions import check_conditions, training_cost, usage_phrase
 from ..config import parse_assignments
 from ..control import Job
@@ -102,10 +103,16 @@ def resume(
     json: Json = False,
 ) -> None:
     """Go on training a run from its latest checkpoint."""
+    from ..sweeps.sweep import is_sweep
+
     check_conditions(parse_assignments(assignments or []))
     limits = {"run.memory_gb": memory_gb, "simulator.budget": budget}
     changes = flags.flag_choices(context) | {k: v for k, v in limits.items() if v is not None}
-    found = Runs(runs_dir).find(run)
+    runs = Runs(runs_dir)
+    if is_sweep(runs, run):
+        line = with_runs_dir(shlex.join(["qrltui", "sweep", run]), runs)
+        raise InputError(f"'{run}' is a sweep. To go on: {line}")
+    found = runs.find(run)
     plan, status = control.resumed_plan(found, changes), found.status
     say_cost(training_cost(plan, status.steps, status.executions), json)
     confirm_devices([plan], changes)

@@ -167,7 +167,7 @@ def _read_row(variant: Variant, run: Run, status: Status, window: int) -> Row:
     if status.state in ("failed", *UNREADABLE):
         return Row(variant, status.state, share, status.message)
     state = groups.member_state(status)
-    notes = [status.message * (state == "pruned"), status.warning]
+    notes = [status.message * (state in ("pruned", "interrupted")), status.warning]
     if change := groups.first_difference(run.config.as_choices(), variant.settings):
         notes.append(f"It was changed outside the sweep: {change}.")
     curves = groups.member_curves(run)
