@@ -144,6 +144,10 @@ def plain_key(typed: str) -> str:
     return (own[1].lower() + own[2] + own[3].lower() if own else typed.lower()).strip()
 
 
+# What other tools call a setting, where no spelling comes close.
+_OTHER_NAMES = {"lr": ["learner.learning_rate"], "qubits": ["autoencoder.latent"]}
+
+
 def find_setting(key: str) -> Setting | None:
     """None for an entry of `env.kwargs`, which may hold anything. An unknown key is refused."""
     if key.startswith("env.kwargs."):
@@ -154,6 +158,7 @@ def find_setting(key: str) -> Setting | None:
         raise InputError(f"a part has only {', '.join(PartSettings.model_fields)}.", key)
     if key not in SETTINGS:
         namesakes = [known for known in SETTINGS if known.partition(".")[2] == key.split(".")[-1]]
+        namesakes = namesakes or _OTHER_NAMES.get(key.split(".")[-1], [])
         hint = f" Did you mean '{' or '.join(namesakes)}'?" if namesakes else ""
         hint = hint or did_you_mean(key, SETTINGS)
         raise InputError(f"there is no such setting.{hint} `qrltui settings` lists them.", key)

@@ -113,8 +113,10 @@ def load_source(source: str | Path) -> Choices:
     if os.path.isfile(path / "config.toml"):  # noqa: PTH113
         path /= "config.toml"
     if not os.path.isfile(path) and path.suffix.lower() != ".toml":  # noqa: PTH113
+        # A bare task, such as "cartpole", most likely means its qubit agent.
+        likely = {f"{source}-qubit"} & presets().keys() or presets()
         raise InputError(
-            f"there is no preset or file '{source}'.{did_you_mean(str(source), presets())} "
+            f"there is no preset or file '{source}'.{did_you_mean(str(source), likely)} "
             "`qrltui presets` lists the presets. For a run, give its folder: runs/NAME."
         )
     choices = read_toml(path)

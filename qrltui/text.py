@@ -1,6 +1,7 @@
 """Numbers as people read them, and other people's text made harmless."""
 
 import re
+import time
 
 STAND_IN = "\ufffd"
 # Controls besides tab and newline, marks that reorder or break a line, and what is no character.
@@ -35,6 +36,10 @@ def format_seconds(seconds: float | None) -> str:
     return (
         f"{hours}h {minute:02}m" if hours else f"{minute}m {second:02}s" if minute else f"{second}s"
     )
+
+
+def format_moment(seconds: float) -> str:
+    return time.strftime("on %Y-%m-%d at %H:%M", time.localtime(seconds))
 
 
 def format_return(value: float | None) -> str:

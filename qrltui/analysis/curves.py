@@ -52,6 +52,7 @@ class Curves:
     """Why a run may have too few episodes to compare. It is then left out, and the rest go on."""
     task: dict[str, Any] = field(default_factory=dict)
     """The environment's settings, as far as they change what is to be learnt."""
+    parameters: int | None = None
 
     def keeping(self, seeds: Sequence[SeedCurve], note: str) -> "Curves":
         return replace(self, seeds=tuple(seeds), notes=(*self.notes, note))
@@ -99,6 +100,7 @@ def run_curves(run: Run) -> Curves:
         tuple(notes),
         problem,
         env.model_dump(mode="json", exclude=_NOT_THE_TASK),
+        plan.blueprint.agent_parameters,
     )
 
 

@@ -7,7 +7,7 @@ from ..envs.errors import InputError
 from ..store.files import replacing
 from .comparison import Comparison
 from .lines import Axis
-from .tables import FORMATS
+from .tables import FORMATS, as_latex
 
 TABLE_SUFFIXES = {".txt": "text", ".json": "json", ".csv": "csv", ".tex": "latex"}
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
@@ -24,15 +24,21 @@ def check_destination(path: Path, overwrite: bool = False) -> None:
         raise InputError(f"{path} already exists. Choose another name, or use --force.")
 
 
-def export(comparison: Comparison, path: Path, axis: Axis = "episodes") -> None:
+def is_figure(path: Path) -> bool:
+    return path.suffix.lower() in FIGURE_SUFFIXES
+
+
+def export(comparison: Comparison, path: Path, axis: Axis = "episodes", notes: bool = True) -> None:
     """Replaces `path`, so call `check_destination` first."""
     suffix = path.suffix.lower()
-    if suffix in TABLE_SUFFIXES:
-        write_file(path, FORMATS[TABLE_SUFFIXES[suffix]](comparison).encode())
-        return
-    from .figures import render_figure
+    if is_figure(path):
+        from .figures import render_figure
 
-    write_file(path, render_figure({"": comparison}, suffix[1:], axis))
+        write_file(path, render_figure({"": comparison}, suffix[1:], axis, notes))
+    elif suffix == ".tex":
+        write_file(path, as_latex(comparison, path.stem).encode())
+    else:
+        write_file(path, FORMATS[TABLE_SUFFIXES[suffix]](comparison).encode())
 
 
 def write_file(path: Path, content: bytes) -> None:

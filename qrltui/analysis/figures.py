@@ -15,7 +15,7 @@ from matplotlib.text import Text
 from ..text import counted, inert
 from .comparison import Comparison
 from .lines import Axis, mean_lines
-from .tables import INTERVALS, remarks
+from .tables import figure_notes
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -36,12 +36,13 @@ _LINE_INCHES = 0.15
 _DPI, _MOST_PIXELS = 300, 25e6
 
 
-def render_figure(panels: Mapping[str, Comparison], kind: str, axis: Axis = "episodes") -> bytes:
+def render_figure(
+    panels: Mapping[str, Comparison], kind: str, axis: Axis = "episodes", notes: bool = True
+) -> bytes:
     """A `kind` file (png, svg or pdf) with one panel for each title."""
     columns = min(2, len(panels))
     rows = math.ceil(len(panels) / columns)
-    notes = dict.fromkeys(note for comparison in panels.values() for note in remarks(comparison))
-    caption = [f"Means, with {INTERVALS}. A seed that ends early keeps its last value.", *notes]
+    caption = figure_notes(*panels.values()) if notes else []
     caption = [line for note in caption for line in textwrap.wrap(note, 100 * columns)]
     legend_lines = max(len(comparison.scores) for comparison in panels.values())
     panel_height = _PANEL_INCHES[1] + _LINE_INCHES * legend_lines

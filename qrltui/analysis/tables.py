@@ -6,7 +6,7 @@ import json
 import math
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from itertools import permutations
 from typing import Any
 
@@ -21,6 +21,10 @@ MEASURES = ("aulc", "final_return", "episodes_to_threshold", "steps_to_threshold
 _MOST_RUNS_PAIRED = 6
 # LaTeX loses the rows of a table that run past the page.
 _LATEX_ROWS = 30
+# About as many characters fit across an article's page.
+_LATEX_WIDTH = 76
+# The headers, and the lines of the body.
+_Tabular = tuple[Sequence[str], list[str]]
 INTERVALS = (
     f"{CONFIDENCE:.0%} intervals over seeds: a bootstrap, or with fewer than {ENOUGH_SEEDS} seeds "
     "Student's t, which assumes normal scores"
@@ -110,6 +114,12 @@ def remarks(comparison: Comparison) -> list[str]:
     return [*comparison.notes, *own]
 
 
+def figure_notes(*comparisons: Comparison) -> list[str]:
+    """What stands under a figure, or else belongs in its caption."""
+    notes = dict.fromkeys(note for comparison in comparisons for note in remarks(comparison))
+    return [f"Means, with {INTERVALS}. A seed that ends early keeps its last value.", *notes]
+
+
 def as_text(comparison: Comparison, width: int | None = None) -> str:
     tables = [text_table(grid, width) for grid in grids(comparison)]
     sentences = map(one_line, [*method(comparison), *remarks(comparison)])
@@ -157,6 +167,7 @@ def as_csv(comparison: Comparison) -> str:
         row["worst_return"] = f"{score.worst_return:.10g}"
         row |= {key: data[key] for key in ("window", "threshold", "floor", "optimum", "top")}
         row["threshold_index"] = data["threshold_index"] if data["threshold_reached"] else "never"
+        row["parameters"] = score.curves.parameters
         row["notes"] = " ".join([*comparison.notes, *_own_notes(score)])
         rows.append(row | {f"beats {other.name}": "" for other in scores if len(scores) > 1})
     for (row, first), (_, second) in permutations(zip(rows, scores, strict=True), 2):
@@ -164,32 +175,53 @@ def as_csv(comparison: Comparison) -> str:
     return csv_text(rows)
 
 
-def as_latex(comparison: Comparison) -> str:
-    return latex_table(grids(comparison), [*method(comparison), *remarks(comparison)])
+def as_latex(comparison: Comparison, label: str = "comparison") -> str:
+    (scores, *duels), sentences = grids(comparison), method(comparison)
+    counts = [score.curves.parameters for score in comparison.scores]
+    if any(counts):
+        cells = [(f"{count:,}" if count else "-", "") for count in counts]
+        rows = [[*row, cell] for row, cell in zip(scores.rows, cells, strict=True)]
+        scores = Grid((*scores.headers, "Params"), rows)
+        sentences.append("Params leaves out the critic and the output scale.")
+    return latex_table([scores, *duels], [*sentences, *remarks(comparison)], label)
 
 
-def latex_table(grids: list[Grid], sentences: list[str]) -> str:
+def latex_table(grids: list[Grid], sentences: list[str], label: str = "") -> str:
     """A table that needs no package, with `sentences` as its caption. A long one is split."""
-    if sum(len(grid.rows) for grid in grids) <= _LATEX_ROWS:
-        return _latex_float(grids, sentences)
-    first, *others = [
-        replace(grid, rows=grid.rows[start : start + _LATEX_ROWS])
-        for grid in grids
-        for start in range(0, len(grid.rows), _LATEX_ROWS)
+    tabulars = [tabular for grid in grids for tabular in _latex_tabulars(grid)]
+    if sum(len(body) for _, body in tabulars) <= _LATEX_ROWS:
+        return _latex_float(tabulars, sentences, label)
+    rest = (_latex_float([tabular], ["Continued."]) for tabular in tabulars[1:])
+    return "".join([_latex_float(tabulars[:1], sentences, label), *rest])
+
+
+def _latex_tabulars(grid: Grid) -> list[_Tabular]:
+    """Laid out as text is, to fit a page's width, and in pieces that fit its height."""
+    names, is_stacked = _fitting_layout(grid, _LATEX_WIDTH)
+    headers, bodies = grid.headers[names:], []
+    for row in grid.rows:
+        title = rf"\multicolumn{{{len(headers)}}}{{l}}{{{_latex(_title(grid, row, names))}}} \\"
+        bodies.append([title] * bool(names) + [*map(_latex_row, _texts(row[names:], is_stacked))])
+    size = _LATEX_ROWS // max(map(len, bodies), default=1)
+    return [
+        (headers, [line for body in bodies[start : start + size] for line in body])
+        for start in range(0, len(bodies), size)
     ]
-    rest = (_latex_float([grid], ["Continued."]) for grid in others)
-    return "".join([_latex_float([first], sentences), *rest])
 
 
-def _latex_float(grids: list[Grid], sentences: list[str]) -> str:
-    lines = [r"\begin{table}", r"\centering\small"]
-    for grid in grids:
-        rows = [grid.headers, *([" ".join(cell).strip() for cell in row] for row in grid.rows)]
-        header, *body = [" & ".join(map(_latex, row)) + r" \\" for row in rows]
-        lines += [rf"\begin{{tabular}}{{{'l' * len(grid.headers)}}}", r"\hline", header, r"\hline"]
-        lines += [*body, r"\hline", r"\end{tabular}\par\medskip"]
-    caption = _latex(" ".join(sentences))
-    return "\n".join([*lines, rf"\caption{{{caption}}}", r"\end{table}"]) + "\n"
+def _latex_row(cells: Sequence[str]) -> str:
+    return " & ".join(map(_latex, cells)) + r" \\"
+
+
+def _latex_float(tabulars: list[_Tabular], sentences: list[str], label: str = "") -> str:
+    lines = [r"\begin{table}", r"\centering\small\setlength{\tabcolsep}{4pt}"]
+    for headers, body in tabulars:
+        lines += [rf"\begin{{tabular}}{{{'l' * len(headers)}}}", r"\hline", _latex_row(headers)]
+        lines += [r"\hline", *body, r"\hline", r"\end{tabular}\par\medskip"]
+    lines.append(rf"\caption{{{_latex(' '.join(sentences))}}}")
+    if label:
+        lines.append(rf"\label{{tab:{re.sub('[^A-Za-z0-9]+', '-', label)}}}")
+    return "\n".join([*lines, r"\end{table}"]) + "\n"
 
 
 def _latex(text: str) -> str:
@@ -231,23 +263,30 @@ def format_count(count: float) -> str:
 
 
 def text_table(grid: Grid, width: int | None) -> str:
+    return "\n".join(_lay_out(grid, *_fitting_layout(grid, width)))
+
+
+def _fitting_layout(grid: Grid, width: int | None) -> tuple[int, bool]:
     """To fit `width`, intervals go under their values, and then names onto lines of their own."""
     for names in (0, grid.name_columns):
         for is_stacked in (False, True):
-            lines = _lay_out(grid, names, is_stacked)
-            if not width or max(map(cell_len, lines)) <= width:
-                return "\n".join(lines)
-    return "\n".join(lines)
+            if not width or max(map(cell_len, _lay_out(grid, names, is_stacked))) <= width:
+                return names, is_stacked
+    return grid.name_columns, True
+
+
+def _texts(row: list[tuple[str, str]], is_stacked: bool) -> list[list[str]]:
+    parts = zip(*row, strict=True) if is_stacked else [[" ".join(c).strip() for c in row]]
+    return [[*map(one_line, part)] for part in parts if any(part)]
+
+
+def _title(grid: Grid, row: list[tuple[str, str]], names: int) -> str:
+    return one_line(" ".join(f"{grid.headers[i]} " * bool(i) + row[i][0] for i in range(names)))
 
 
 def _lay_out(grid: Grid, names: int, is_stacked: bool) -> list[str]:
     """The first `names` columns of each row stand above the others."""
-
-    def texts(row: list[tuple[str, str]]) -> list[list[str]]:
-        parts = zip(*row, strict=True) if is_stacked else [[" ".join(c).strip() for c in row]]
-        return [[*map(one_line, part)] for part in parts if any(part)]
-
-    header, bodies = grid.headers[names:], [texts(row[names:]) for row in grid.rows]
+    header, bodies = grid.headers[names:], [_texts(row[names:], is_stacked) for row in grid.rows]
     columns = zip(header, *(cells for body in bodies for cells in body), strict=True)
     widths = [max(map(cell_len, column)) for column in columns]
 
@@ -258,8 +297,7 @@ def _lay_out(grid: Grid, names: int, is_stacked: bool) -> list[str]:
     lines = [line(header)]
     for row, body in zip(grid.rows, bodies, strict=True):
         if names:
-            words = [f"{grid.headers[i]} " * bool(i) + row[i][0] for i in range(names)]
-            lines.append(one_line(" ".join(words)))
+            lines.append(_title(grid, row, names))
         lines += map(line, body)
     return lines
 
@@ -271,6 +309,7 @@ def _score_data(score: Score) -> dict[str, Any]:
     return data | {
         "worst_return": score.worst_return,
         "seeds_reached": score.seeds_reached,
+        "parameters": score.curves.parameters,
         "seeds": [{k: _finite(v) for k, v in asdict(seed).items()} for seed in score.seeds],
         "warning": score.curves.warning,
         "notes": list(score.curves.notes),

@@ -10,11 +10,11 @@ from ..signals import interrupted_by_signals
 from .bench import bench
 from .common import err, say
 from .compare import compare
-from .consent import AskingCommand
 from .diagnose import diagnose
 from .doctor import doctor
 from .evaluate import evaluate
 from .export import export
+from .guesses import HelpfulCommand, HelpfulGroup
 from .importing import import_folder
 from .listing import list_runs, presets, settings
 from .manage import delete, overlay, rename
@@ -30,6 +30,7 @@ from .verify import verify
 from .workbench import watch, workbench
 
 app = typer.Typer(
+    cls=HelpfulGroup,
     help="A workbench for quantum reinforcement learning. With no command, it opens the workbench.",
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -67,7 +68,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
 app.callback(invoke_without_command=True)(workbench)
 for name, command in _COMMANDS.items():
     # The workbench asks about trust in a dialog of its own.
-    app.command(name, cls=None if command is watch else AskingCommand)(command)
+    app.command(name, cls=None if command is watch else HelpfulCommand)(command)
 
 
 def main() -> None:

@@ -55,6 +55,9 @@ def compare(
     axis: Annotated[
         Literal["episodes", "steps"], typer.Option(help="What figures run along.")
     ] = "episodes",
+    notes: Annotated[
+        bool, typer.Option(help="Draw the notes under a figure, or print them for its caption.")
+    ] = True,
     chart: Annotated[
         bool | None, typer.Option(help="Draw the curves above the text. Default: in a terminal.")
     ] = None,
@@ -64,8 +67,8 @@ def compare(
     """Compare learning curves: AULC, time to a threshold and final return, with intervals."""
     from ..analysis import comparison
     from ..analysis.curves import load_curves
-    from ..analysis.export import check_destination, export
-    from ..analysis.tables import FORMATS
+    from ..analysis.export import check_destination, export, is_figure
+    from ..analysis.tables import FORMATS, figure_notes
     from ..store.runs import Runs
 
     recipe = comparison.Recipe(window, threshold, floor, optimum, top)
@@ -81,8 +84,10 @@ def compare(
     else:
         print_comparison(result, chart, axis)
     for path in outputs or []:
-        export(result, path, axis)
+        export(result, path, axis, notes)
         say(f"Saved {path}", console=err)
+    if not notes and any(map(is_figure, outputs or [])):
+        say(f"For the caption: {' '.join(figure_notes(result))}", console=err)
 
 
 def print_comparison(

@@ -49,9 +49,8 @@ def print_ranking(ranking: Ranking, axes: list[Axis], ascii: bool, executor: Exe
     if ranking.rows[0].rank and (best := sweep.run_of(ranking.rows[0].variant)):
         say(f"The best: {command_for('show', best)}")
         if sum(bool(row.rank) for row in ranking.rows) > 1:
-            used = [one.settings["run.seed"] + one.settings["run.seeds"] for one in sweep.variants]
-            words = ["qrltui", "train", str(best.path), "--seed", str(max(used))]
-            line = shlex.join([*words, f"--name={sweep.name}-confirmed"])
+            words = ["qrltui", "train", str(best.path), "--seed", str(sweep.fresh_seed)]
+            line = shlex.join([*words, f"--name={sweep.confirming_name}"])
             say(f"To confirm it: {with_runs_dir(line, sweep.runs)}")
     if steps := next_steps(sweep, executor):
         say(steps)

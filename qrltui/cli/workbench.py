@@ -4,13 +4,17 @@ import gc
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..envs.errors import InputError
 from .common import RunArgument, RunsDir, out
 from .terminal import Ascii
+
+if TYPE_CHECKING:
+    from ..store.run import Run
+    from ..sweeps.sweep import Sweep
 
 Light = Annotated[bool, typer.Option("--light", envvar="QRLTUI_LIGHT", help="Use the light theme.")]
 
@@ -40,26 +44,30 @@ def workbench(
 def watch(
     name: RunArgument, runs_dir: RunsDir = None, ascii: Ascii = False, light: Light = False
 ) -> None:
-    """Open the workbench's monitor on a run, wherever it was started."""
+    """Open the workbench's monitor on a run or a sweep, wherever it was started."""
     from ..store.runs import Runs
+    from ..sweeps.sweep import is_sweep, open_sweep
 
-    Runs(runs_dir).find(name)
+    runs = Runs(runs_dir)
+    watched = open_sweep(runs, name) if is_sweep(runs, name) else runs.find(name)
     if not _has_terminal():
+        if is_sweep(runs, name):
+            raise InputError("watch needs a terminal. `qrltui sweep NAME --report` prints a sweep.")
         raise InputError("watch needs a terminal. `qrltui show` prints a run as it is now.")
-    _open(runs_dir, ascii, light, name)
+    _open(runs_dir, ascii, light, watched)
 
 
 def _has_terminal() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def _open(runs_dir: Path | None, ascii: bool, light: bool, watched: str | None = None) -> None:
+def _open(
+    runs_dir: Path | None, ascii: bool, light: bool, watched: "Run | Sweep | None" = None
+) -> None:
     from ..store.runs import Runs
     from ..tui.app import Workbench
 
-    runs = Runs(runs_dir)
-    run = None if watched is None else runs.find(watched)
-    app = Workbench(runs, run, ascii=ascii or out.options.ascii_only, light=light)
+    app = Workbench(Runs(runs_dir), watched, ascii=ascii or out.options.ascii_only, light=light)
     # Searching everything that was imported for garbage would stall a key now and then.
     gc.freeze()
     app.run()

@@ -1,5 +1,6 @@
 """Line and scatter charts, in braille dots."""
 
+import posixpath
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,12 +9,13 @@ from rich.text import Text
 
 from ..envs.canvas import DOTS_ACROSS, DOTS_DOWN, Canvas, braille, centred, joined, stacked
 from .axes import Axis, scaled
-from .look import FAINT, Look, colour_of, fitted
+from .look import FAINT, Look, colour_of, fitted, shortened
 
 _MARKERS = "●○×✚▲■"
 _PLAIN_MARKERS = "*ox+^#"
 # More points than this are drawn as dots, which are finer than markers.
 _CROWD = 150
+_SHORTEST_ENTRY = len("━ a")
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ def chart(
         scatter and sum(len(one.x) for one in series) <= _CROWD
     )
     markers = (_PLAIN_MARKERS if look.ascii else _MARKERS) if has_markers else ""
-    legend = _legend(series, markers or ("•" if scatter else "━"), width)[: max(1, height // 3)]
+    legend = _legend(series, markers or ("•" if scatter else "━"), width, max(1, height // 3))
     rows = height - len(legend) - 2
     if rows < 2 or width < 16:
         return centred(Text("Too small", "dim"), width, height)
@@ -74,18 +76,38 @@ def _gap_note(series: Sequence[Series], log: bool) -> str:
     return "values ≤ 0 hidden" if log and any((one.y <= 0).any() for one in series) else ""
 
 
-def _legend(series: Sequence[Series], markers: str, width: int) -> list[Text]:
+def _legend(series: Sequence[Series], markers: str, width: int, most: int) -> list[Text]:
+    """In `most` lines. To fit, names lose the group that they share; the rest are counted."""
+    keys = [
+        ((markers[index % len(markers)], one.colour or colour_of(index)), one.label)
+        for index, one in enumerate(series)
+        if one.label
+    ]
+
+    def lines(count: int, group: str = "") -> list[Text]:
+        more = [Text(f"+{len(keys) - count} more", "yellow")] * (count < len(keys))
+        room = width - 2 - sum(note.cell_len + 2 for note in more)
+        entries = [
+            Text.assemble(key, f" {shortened(label.removeprefix(group), room)}")
+            for key, label in keys[:count]
+        ]
+        return _flowed(entries + more, width)
+
+    legend, count = lines(len(keys)), min(len(keys), most * width // _SHORTEST_ENTRY)
+    shared = posixpath.commonprefix([label for _, label in keys])
+    while len(legend) > most and count:
+        legend, count = lines(count, shared[: shared.rfind("/") + 1]), count - 1
+    return [fitted(line, width, right=True) for line in legend[:most]]
+
+
+def _flowed(entries: list[Text], width: int) -> list[Text]:
     lines: list[Text] = []
-    for index, one in enumerate(series):
-        if not one.label:
-            continue
-        key = (markers[index % len(markers)], one.colour or colour_of(index))
-        entry = Text.assemble(key, f" {one.label}")
+    for entry in entries:
         if lines and lines[-1].cell_len + 2 + entry.cell_len <= width:
             lines[-1].append("  ").append_text(entry)
         else:
             lines.append(entry)
-    return [fitted(line, width, right=True) for line in lines]
+    return lines
 
 
 class _Plot:

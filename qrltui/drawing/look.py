@@ -8,7 +8,7 @@ import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from rich.color import Color, blend_rgb
 from rich.console import Console
 from rich.terminal_theme import TerminalTheme
@@ -113,6 +113,16 @@ def fitted(text: Text, width: int, right: bool = False) -> Text:
     text.truncate(max(width, 1), overflow="ellipsis")
     text.align("right" if right else "left", max(width, 0))
     return text
+
+
+def shortened(name: str, width: int) -> str:
+    """Cut in the middle to `width` cells, since related names differ at their ends."""
+    if cell_len(name := one_line(name)) <= width:
+        return name
+    head = set_cell_size(name, max(width - 1, 0) // 2).rstrip()
+    room = width - 1 - cell_len(head)
+    tails = (name[start:] for start in range(len(name)))
+    return f"{head}…{next((tail for tail in tails if cell_len(tail) <= room), '')}"
 
 
 def spread(left: Text, right: Text, width: int) -> Text:

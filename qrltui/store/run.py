@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from ..config import LARGEST_FILE, Config, read_toml, validate
 from ..envs.errors import InputError
 from ..plan import Plan
+from ..text import format_moment
 from .files import (
     Arrays,
     check_plain,
@@ -80,6 +81,8 @@ class Run:
                 if status.is_active:
                     status.state, status.seconds_left = "interrupted", None
                     status.message = "The worker ended without notice."
+                    if status.updated:
+                        status.message += f" It was last heard of {format_moment(status.updated)}."
             if checksum != status.config_checksum:
                 _ = self.config
         except NewerFormatError as error:

@@ -18,6 +18,7 @@ from .status import SeedStatus, Status
 
 # Holds the queue, and folders that are being made or deleted.
 PRIVATE = ".qrltui"
+SWEEP_RECORD = "sweep.json"
 _DEEPEST = 4
 # A draft that has not changed for so many seconds was left by a command that was killed.
 _ABANDONED = 3600
@@ -39,7 +40,7 @@ class Runs:
         return cls(run.path.parents[run.name.count("/")])
 
     def find(self, reference: str | Path | Run) -> Run:
-        """The run with this name, or at this path."""
+        """The run with this name, or at this path. SWEEP/N is a sweep's variant number N."""
         if isinstance(reference, Run):
             return reference
         for path in filter(_is_run, self._places(reference)):
@@ -49,6 +50,8 @@ class Runs:
                 f"'{reference}' is a group of {counted(len(group), 'run')}. "
                 f"Name one, such as '{group[0].name}'."
             )
+        if len(numbered := self._variants_numbered(str(reference))) == 1:
+            return numbered[0]
         hint = did_you_mean(str(reference), (run.name for run in self))
         raise InputError(
             f"there is no run '{reference}' in {self.folder}.{hint} `qrltui list` shows the runs."
@@ -135,6 +138,15 @@ class Runs:
         """What `reference` may mean, a name first."""
         paths = (self.folder / reference, typed_path(reference)) if str(reference) else ()
         return [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100
+
+    def _variants_numbered(self, reference: str) -> list[Run]:
+        """Only in a sweep: elsewhere `1_old` is a name of its own, which `1` must not delete."""
+        sweep, _, number = reference.rpartition("/")
+        records = (place / SWEEP_RECORD for place in self._places(sweep))
+        if not (number.isdecimal() and any(map(os.path.isfile, records))):
+            return []
+        start = f"{number.lstrip('0')}_"
+        return [run for run in self.group(sweep) if run.path.name.lstrip("0").startswith(start)]
 
     def _name_of(self, path: Path) -> str:
         is_ours = self.folder in path.parents

@@ -11,10 +11,11 @@ from ..cluster.options import Tuning
 from ..config import Choices
 from ..store.files import read_plain
 from ..store.formats import DamagedError, check_format
+from ..store.runs import SWEEP_RECORD
 from .axes import MOST_VARIANTS, Axis, Range, make_axis
 from .search import Base
 
-RECORD = "sweep.json"
+RECORD = SWEEP_RECORD
 LONGEST_LABEL = 80
 MOST_BYTES = 100_000_000
 # What is read from a variant's settings without planning it.

@@ -124,7 +124,9 @@ _FORMATS = {
     "text": as_text,
     "json": lambda ranking: json.dumps(as_data(ranking), indent=2, allow_nan=False) + "\n",
     "csv": as_csv,
-    "latex": lambda ranking: tables.latex_table([ranking_grid(ranking)], sentences(ranking)),
+    "latex": lambda ranking: tables.latex_table(
+        [ranking_grid(ranking)], sentences(ranking), ranking.sweep.name
+    ),
 }
 
 

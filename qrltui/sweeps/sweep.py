@@ -81,6 +81,17 @@ class Sweep:
     def started(self) -> list[Run]:
         return [run for variant in self.variants if (run := self.run_of(variant))]
 
+    @property
+    def fresh_seed(self) -> int:
+        """The first seed beyond all that the variants use."""
+        planned = [one.settings["run.seed"] + one.settings["run.seeds"] for one in self.variants]
+        return max(planned + [one.seed + 1 for run in self.started for one in run.status.seeds])
+
+    @property
+    def confirming_name(self) -> str:
+        """For a run of the winner on fresh seeds."""
+        return self.runs.free_name(f"{self.name}-confirmed")
+
     def name_of(self, variant: Variant) -> str:
         return f"{self.name}/{variant.label}"
 

@@ -15,6 +15,7 @@ from ..drawing.look import Look, wrapped
 from ..envs.errors import InputError
 from ..store.run import Run
 from ..store.runs import Runs
+from ..sweeps.sweep import Sweep
 from ..text import inert
 from . import themes
 from .benching import ask_to_bench
@@ -30,7 +31,7 @@ from .monitor import MonitorScreen
 from .page import Page
 from .reproduce import ReproduceScreen
 from .runs import RunsScreen
-from .sweep import choose_sweep
+from .sweep import SweepScreen, choose_sweep
 from .sweep_form import SweepDraft, SweepFormScreen
 
 
@@ -56,7 +57,11 @@ class Workbench(OrderedKeysApp, inherit_bindings=False):
     ]
 
     def __init__(
-        self, runs: Runs, watched: Run | None = None, ascii: bool = False, light: bool = False
+        self,
+        runs: Runs,
+        watched: Run | Sweep | None = None,
+        ascii: bool = False,
+        light: bool = False,
     ) -> None:
         super().__init__()
         self.runs, self._watched, self._ascii = runs, watched, ascii
@@ -99,7 +104,9 @@ class Workbench(OrderedKeysApp, inherit_bindings=False):
                 )
 
     def on_mount(self) -> None:
-        if self._watched:
+        if isinstance(self._watched, Sweep):
+            self.push_screen(SweepScreen(self._watched))
+        elif self._watched:
             self.monitor(self._watched)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

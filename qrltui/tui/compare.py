@@ -10,16 +10,16 @@ from textual.binding import BindingType
 
 from ..analysis.comparison import Comparison, Recipe, compare
 from ..analysis.curves import load_curves
-from ..analysis.export import check_destination, export
+from ..analysis.export import check_destination, export, is_figure
 from ..analysis.lines import Axis, Line, mean_lines
-from ..analysis.tables import Grid, grids, method, remarks, text_table
+from ..analysis.tables import Grid, figure_notes, grids, method, remarks, text_table
 from ..analysis.terminal import draw_lines
 from ..drawing.look import wrapped
 from ..envs.canvas import centred, stacked
 from ..envs.errors import InputError
 from ..text import counted
 from .board import Board
-from .dialogs import Choice, Menu, Prompt
+from .dialogs import Choice, Menu, Prompt, Reader
 from .drawing import Pane
 from .keys import key
 from .page import BACK, BOARD_KEYS, BoardPage
@@ -54,6 +54,7 @@ class CompareScreen(BoardPage):
         key("i", "include", "Add", "Add a run or a CSV file; NAME:0,1,4 picks seeds"),
         key("s", "save", "Save", "Save the figure or the table"),
         *BOARD_KEYS,
+        key("t", "notes", "Notes", "Leave the notes off saved figures, or put them back"),
         key("r", "reload", "Reload", "Read the runs again"),
         key("d", "drop", "Drop", "Take a run or file out of the comparison"),
         BACK,
@@ -64,6 +65,7 @@ class CompareScreen(BoardPage):
         super().__init__()
         self.references, self.recipe = references, recipe or Recipe()
         self.axis: Axis = "episodes"
+        self.has_notes = True
         self.result: Result | str = "Reading the curves…"
         """A text stands for a result that cannot be had."""
         self._is_stale = True
@@ -133,6 +135,10 @@ class CompareScreen(BoardPage):
         self.axis = "steps" if self.axis == "episodes" else "episodes"
         self.action_reload()
 
+    def action_notes(self) -> None:
+        self.has_notes = not self.has_notes
+        self.notify(f"Figures are saved {'with' if self.has_notes else 'without'} their notes.")
+
     def action_edit(self) -> None:
         choices = [
             Choice(name, f"{name} {self._shown(name)}", meaning)
@@ -164,7 +170,12 @@ class CompareScreen(BoardPage):
 
         def write(path: Path) -> None:
             check_destination(path, overwrite=True)
-            export(comparison, path, self.axis)
+            export(comparison, path, self.axis, self.has_notes)
+            if is_figure(path) and not self.has_notes:
+                caption = " ".join(figure_notes(comparison))
+                self.app.copy_to_clipboard(caption)
+                title = "For the caption, copied if the terminal allows"
+                self.app.push_screen(Reader(title, lambda width, _: wrapped(Text(caption), width)))
 
         text = "A figure (.png .svg .pdf) or a table (.txt .json .csv .tex):"
         ask_where(self, write, "comparison.png", text)

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from ..drawing.axes import short_number
 from ..drawing.bars import sparkline
-from ..drawing.look import fitted, wrapped
+from ..drawing.look import fitted, shortened, wrapped
 from ..drawing.status import state_label
 from ..envs.canvas import centred, stacked
 from ..store.run import CONFIG, STATUS, Run
@@ -121,7 +121,8 @@ def columns_for(width: int) -> list[Column]:
 
 def draw_run(run: Run, status: Status, is_selected: bool, width: int) -> Text:
     name, *others = columns_for(width)
-    label = Text(f"● {run.name}", "bold magenta") if is_selected else Text(run.name)
+    shown = shortened(run.name, name.width - 2 * is_selected)
+    label = Text(f"● {shown}", "bold magenta") if is_selected else Text(shown)
     cells = [fitted(Text.assemble(c.cell(status)), c.width, c.is_numeric) for c in others]
     return Text("  ").join([fitted(label, name.width), *cells])
 

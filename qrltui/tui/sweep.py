@@ -17,6 +17,7 @@ from ..drawing.look import wrapped
 from ..drawing.status import STATES
 from ..envs.canvas import stacked
 from ..envs.errors import InputError
+from ..named_code import named_code
 from ..store.status import ACTIVE
 from ..sweeps.axes import Axis
 from ..sweeps.heat_map import heat_map, map_axes
@@ -28,6 +29,7 @@ from ..sweeps.terminal import draw_heat_map
 from .compare import CompareScreen
 from .consent import with_consent
 from .dialogs import Choice, Confirm, Menu, Prompt
+from .draft import NAME, Draft
 from .drawing import Drawing, Pane
 from .keys import key
 from .on_ray import edit_options, start_in_background
@@ -56,6 +58,7 @@ class SweepScreen(Page):
         key("enter", "open", "Open", "Open this variant's monitor"),
         key("s", "stop", "Stop", "Stop every variant; each saves first"),
         key("r", "resume", "Train", "Train the variants that are new or were stopped"),
+        key("c", "confirm", "Confirm", "Open the winner in the builder, with fresh seeds"),
         key("o", "order", "Rank by", "Rank by another measure"),
         key("m", "map", "Map", "Choose the heat map's axes"),
         key("e", "save", "Export", "Save the heat map or the table"),
@@ -124,6 +127,7 @@ class SweepScreen(Page):
             "map": len(self.sweep.record.vary) > 1,
             "save": bool(rows),
             "compare": any(row.rank for row in rows),
+            "confirm": any(row.rank for row in rows),
         }
         return offered.get(action, True)
 
@@ -196,6 +200,20 @@ class SweepScreen(Page):
         assert self.ranking
         best = [self.sweep.name_of(row.variant) for row in self.ranking.rows if row.rank]
         self.app.push_screen(CompareScreen(best[:_COMPARED], Recipe(self.window)))
+
+    def action_confirm(self) -> None:
+        def build() -> None:
+            draft = Draft(self.workbench.runs)
+            draft.start_from_run(winner)
+            draft.set("run.seed", str(self.sweep.fresh_seed))
+            draft.set(NAME, self.sweep.confirming_name)
+            self.workbench.action_build(draft)
+            self.notify(f"Its seeds start at {self.sweep.fresh_seed}, beyond the sweep's.")
+
+        assert self.ranking
+        with self.reporting():
+            winner = self.sweep.runs.find(self.sweep.name_of(self.ranking.rows[0].variant))
+            with_consent(self, named_code(winner.config.as_choices()), build)
 
     def action_save(self) -> None:
         def write(path: Path) -> None:

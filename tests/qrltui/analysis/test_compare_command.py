@@ -41,7 +41,7 @@ def test_csv_holds_no_formula(compare):
 
 
 def test_latex_escapes_names(compare):
-    escaped = r"=\$\textbackslash{}x\textasciicircum{}\$ 5\%\_{[}b{]}\& & 3/3 &"
+    escaped = r"=\$\textbackslash{}x\textasciicircum{}\$ 5\%\_{[}b{]}\&} \\"
     assert escaped in compare("--format", "latex")
 
 

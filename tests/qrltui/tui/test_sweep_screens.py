@@ -1,3 +1,4 @@
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -178,3 +179,29 @@ async def test_an_experiment_goes_to_ray(open_app, launched):
         await app.press("t")
         await app.sees("no node has room")
     assert launched == [(6, {"executor": "ray"}, None)]
+
+
+async def test_a_watched_sweep_confirms_its_winner_on_fresh_seeds(open_app, stored, detached):
+    async with open_app(stored) as app:
+        await app.sees("Final return: worst")
+        await app.press("a")
+        await app.sees("Final IQM")
+        await app.press("t", "s")
+        await app.type("bare.svg")
+        await app.sees("For the caption", "Means, with")
+        assert "Means, with" not in Path("bare.svg").read_text()
+        await app.press("escape", "escape", "c")
+        await app.sees("Builder")
+        await app.press("t")
+        await app.until(lambda: detached)
+    run, winner = detached[0].run, stored.runs.find("[b]s/3").config.as_choices()
+    assert run.name == "[b]s-confirmed" and stored.fresh_seed >= 2
+    assert run.config.as_choices() == winner | {"run.seed": stored.fresh_seed}
+
+
+def test_watch_takes_a_sweep(stored, monkeypatch):
+    opened, workbench = [], import_module("qrltui.cli.workbench")
+    monkeypatch.setattr(workbench, "_has_terminal", lambda: True)
+    monkeypatch.setattr(workbench, "_open", lambda *given: opened.append(given[-1]))
+    workbench.watch(stored.name)
+    assert opened[0].variants == stored.variants
