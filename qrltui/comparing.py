@@ -10,7 +10,7 @@ from .analysis.lines import Axis
 from .analysis.tables import as_data, figure_notes
 from .command_lines import run_argument
 from .envs.errors import InputError
-from .store.files import typed_path
+from .store.files import check_destination, typed_path
 from .store.run import Run
 from .store.runs import Runs
 
@@ -43,7 +43,7 @@ def compare(
     recipe = comparison.Recipe(floor=floor, optimum=optimum, top=top, **chosen)
     paths = [typed_path(one) for one in ([output] if isinstance(output, str | Path) else output)]
     for path in paths:
-        export.check_destination(path, overwrite)
+        check_destination(path, export.SUFFIXES, overwrite)
     runs = Runs(runs_dir)
     names = [run_argument(one, runs) if isinstance(one, Run) else str(one) for one in sources]
     result = comparison.compare(load_curves(names, runs), recipe)

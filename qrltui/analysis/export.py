@@ -1,6 +1,5 @@
 """Saving a comparison. A file's suffix says in which form."""
 
-import os
 from pathlib import Path
 
 from ..envs.errors import InputError
@@ -11,17 +10,7 @@ from .tables import FORMATS, as_latex
 
 TABLE_SUFFIXES = {".txt": "text", ".json": "json", ".csv": "csv", ".tex": "latex"}
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
-
-
-def check_destination(path: Path, overwrite: bool = False) -> None:
-    suffixes = [*FIGURE_SUFFIXES, *TABLE_SUFFIXES]
-    if path.suffix.lower() not in suffixes:
-        raise InputError(f"{path} names no format. End it with one of {', '.join(suffixes)}.")
-    # Path's own methods raise if a name is too long.
-    if not os.path.isdir(path.parent):  # noqa: PTH112
-        raise InputError(f"cannot write {path}: there is no folder {path.parent}. Make it first.")
-    if os.path.lexists(path) and not overwrite:
-        raise InputError(f"{path} already exists. Choose another name, or use --force.")
+SUFFIXES = (*FIGURE_SUFFIXES, *TABLE_SUFFIXES)
 
 
 def is_figure(path: Path) -> bool:

@@ -67,13 +67,14 @@ def compare(
     """Compare learning curves: AULC, time to a threshold and final return, with intervals."""
     from ..analysis import comparison
     from ..analysis.curves import load_curves
-    from ..analysis.export import check_destination, export, is_figure
+    from ..analysis.export import SUFFIXES, export, is_figure
     from ..analysis.tables import FORMATS, figure_notes
+    from ..store.files import check_destination
     from ..store.runs import Runs
 
     recipe = comparison.Recipe(window, threshold, floor, optimum, top)
     for path in outputs or []:
-        check_destination(path, force)
+        check_destination(path, SUFFIXES, force)
     loaded = load_curves(sources, Runs(runs_dir))
     result = comparison.compare(loaded, recipe)
     # A script finds each argument's run by its place in the list.

@@ -1,6 +1,5 @@
 """`qrltui replay`: one episode, animated in a terminal and plain in a pipe."""
 
-import os
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,6 +8,7 @@ import typer
 
 from ..agents.startup import claim_one_device
 from ..envs.errors import InputError
+from ..store.files import check_destination
 from . import flags
 from .common import (
     Best,
@@ -77,10 +77,8 @@ def replay(
     seeds = plan.config.run.seed_list
     if seed is not None and seed not in seeds:
         raise InputError(f"'{run.name}' has seeds {seeds[0]} to {seeds[-1]}. Use one.", "--seed")
-    if save and not save.absolute().parent.is_dir():
-        raise InputError(f"there is no folder {save.parent}. Make it first.", "--save")
-    if save and os.path.lexists(save) and not force:
-        raise InputError(f"{save} already exists. Choose another name, or use --force.", "--save")
+    if save:
+        check_destination(save, overwrite=force, key="--save")
     conditions, how = flags.chosen_conditions(context), {}
     source: str
     if recorded is not None:

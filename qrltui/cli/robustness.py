@@ -71,6 +71,7 @@ def robustness(
     from ..robustness_report import files
     from ..robustness_report.scan import scan
     from ..robustness_report.terminal import progress, report
+    from ..store.files import check_destination
 
     output = ReportOutput(json, stream, ascii)
     scans = dict(
@@ -78,7 +79,7 @@ def robustness(
     )
     options = parse_options(scans | {"episodes": episodes, "at_shots": at_shots}, sample)
     for path in outputs or []:
-        files.check_destination(path, force)
+        check_destination(path, files.SUFFIXES, force)
     stored = Runs(runs_dir).find(run)
     confirm_code(played_code(stored.config.as_choices()))
     reports = scan(stored, options, "best" if best else "latest", engine, device)

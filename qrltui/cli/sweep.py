@@ -109,8 +109,9 @@ def sweep(
 ) -> None:
     """Train a grid or a random search over settings, and rank it. Run it again to go on."""
     from ..analysis.comparison import Recipe
-    from ..analysis.export import check_destination
+    from ..analysis.export import SUFFIXES
     from ..groups import MACHINE_SETTINGS
+    from ..store.files import check_destination
     from ..sweeps.heat_map import map_axes
     from ..sweeps.ranking import MEASURES, Ranker
     from ..sweeps.report import as_data, export
@@ -128,7 +129,7 @@ def sweep(
     recipe = Recipe(window, threshold, floor, optimum)
     axes = map_axes(found.axes, [word.strip() for word in map_keys.split(",")] if map_keys else [])
     for path in outputs or []:
-        check_destination(path, force)
+        check_destination(path, SUFFIXES, force)
 
     if dry_run and is_sweep(runs, found.name):
         confirm_code(code_of_sweep(found))

@@ -1,6 +1,5 @@
 """`qrltui.export`: making every file first, and writing only if none is in the way."""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Any
 
 from ..analysis.export import write_file
 from ..envs.errors import InputError
+from ..store.files import check_free
 from ..store.run import Checkpoint, Run
 from ..store.runs import Runs
 from .destination import destination
@@ -101,11 +101,8 @@ def _check_options(source: Source, names: list[str]) -> None:
 
 
 def _check_free(paths: Iterable[Path], overwrite: bool) -> None:
-    for path in filter(os.path.lexists, paths):
-        if path.is_dir():
-            raise InputError(f"{path} is a folder. Move it, or choose another place.")
-        if not overwrite:
-            raise InputError(f"{path} already exists. Choose another name, or use --force.")
+    for path in paths:
+        check_free(path, overwrite)
 
 
 def _make_folder(path: Path) -> None:

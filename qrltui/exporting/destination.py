@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..envs.errors import InputError, did_you_mean
-from ..store.files import typed_path
+from ..store.files import check_destination, typed_path
 from ..store.run import Run
 from .formats import FORMATS
 
@@ -46,8 +46,8 @@ def destination(
     if is_folder or not re.fullmatch(r"\.[a-z][a-z0-9]*", suffix) or names == ("tensorboard",):
         check_folder(run, path)
         return Destination(path, True, names)
-    if not os.path.isdir(path.parent):  # noqa: PTH112
-        raise InputError(f"cannot write {path}: there is no folder {path.parent}. Make it first.")
+    # Whether a file may be replaced is settled for each piece, once they are known.
+    check_destination(path, overwrite=True)
     if len(names) > 1:
         raise InputError(f"{path} is one file, for {len(names)} formats. Name a folder.", "output")
     implied = "qasm2" if suffix == ".qasm" and has_observation else _BY_SUFFIX.get(suffix)

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..analysis import export
-from ..envs.errors import InputError
 from ..text import inert
 from .results import Robustness
 from .terminal import about, plotted, report, scan_title
@@ -16,15 +15,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_TABLES = (".csv", ".json", ".txt")
+SUFFIXES = (*export.FIGURE_SUFFIXES, ".csv", ".json", ".txt")
 _COLOUR = "#0072B2"
-
-
-def check_destination(path: Path, overwrite: bool = False) -> None:
-    suffixes = (*export.FIGURE_SUFFIXES, *_TABLES)
-    if path.suffix.lower() not in suffixes:
-        raise InputError(f"{path} names no format. End it with one of {', '.join(suffixes)}.")
-    export.check_destination(path, overwrite)
 
 
 def save(found: Robustness, path: Path) -> None:

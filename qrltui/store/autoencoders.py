@@ -12,7 +12,7 @@ from ..agents.normalizer import Normalizer
 from ..config import FORMAT, Choices, flatten, format_value
 from ..envs.errors import InputError
 from .archives import TEXT, WHOLE, check_arrays
-from .files import Arrays, load_arrays, prefixed, save_arrays, typed_path
+from .files import Arrays, check_destination, load_arrays, prefixed, save_arrays, typed_path
 from .formats import DamagedError, NewerFormatError
 
 KEY = "autoencoder.pretrained"
@@ -41,10 +41,7 @@ def own_weights(blueprint: Blueprint) -> list[str]:
 
 
 def check_new_file(path: Path, key: str | None = None) -> None:
-    if os.path.lexists(path):
-        raise InputError(f"{path} already exists. Choose another, or remove it.", key)
-    if not os.access(path.absolute().parent, os.W_OK):
-        raise InputError(f"the folder {path.parent} is missing or not writable.", key)
+    check_destination(path, key=key, remedy="remove it")
 
 
 def save_autoencoder(

@@ -8,7 +8,7 @@ import os
 import shutil
 import stat
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -25,6 +25,35 @@ from .formats import DamagedError, check_format
 def typed_path(text: str | Path) -> Path:
     """With ~ as the home folder. Unlike Path.expanduser, it takes ~name for no user as it is."""
     return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
+def check_destination(
+    path: Path,
+    suffixes: Sequence[str] = (),
+    overwrite: bool = False,
+    key: str | None = None,
+    remedy: str = "use --force",
+) -> None:
+    """Refuse, before any work, a file that a user names and that cannot or must not be written."""
+    if suffixes and path.suffix.lower() not in suffixes:
+        raise InputError(f"{path} names no format. End it with one of {', '.join(suffixes)}.", key)
+    # Path's own methods raise if a name is too long.
+    if not os.path.isdir(path.parent):  # noqa: PTH112
+        reason = f"cannot write {path}: there is no folder {path.parent}. Make it first."
+        raise InputError(reason, key)
+    if not os.access(path.parent, os.W_OK):
+        raise InputError(f"cannot write {path}: its folder is not writable. Choose another.", key)
+    check_free(path, overwrite, key, remedy)
+
+
+def check_free(
+    path: Path, overwrite: bool, key: str | None = None, remedy: str = "use --force"
+) -> None:
+    """The part of `check_destination` that holds for a file whose folder is yet to be made."""
+    if os.path.isdir(path):  # noqa: PTH112
+        raise InputError(f"{path} is a folder. Move it, or name another file.", key)
+    if os.path.lexists(path) and not overwrite:
+        raise InputError(f"{path} already exists. Choose another name, or {remedy}.", key)
 
 
 def check_plain(path: Path, most_bytes: int | None = None) -> None:

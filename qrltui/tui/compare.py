@@ -10,13 +10,14 @@ from textual.binding import BindingType
 
 from ..analysis.comparison import Comparison, Recipe, compare
 from ..analysis.curves import load_curves
-from ..analysis.export import check_destination, export, is_figure
+from ..analysis.export import SUFFIXES, export, is_figure
 from ..analysis.lines import Axis, Line, mean_lines
 from ..analysis.tables import Grid, figure_notes, grids, method, remarks, text_table
 from ..analysis.terminal import draw_lines
 from ..drawing.look import wrapped
 from ..envs.canvas import centred, stacked
 from ..envs.errors import InputError
+from ..store.files import check_destination
 from ..text import counted
 from .board import Board
 from .dialogs import Choice, Menu, Prompt, Reader
@@ -169,7 +170,7 @@ class CompareScreen(BoardPage):
         comparison = self.result.comparison
 
         def write(path: Path) -> None:
-            check_destination(path, overwrite=True)
+            check_destination(path, SUFFIXES, overwrite=True)
             export(comparison, path, self.axis, self.has_notes)
             if is_figure(path) and not self.has_notes:
                 caption = " ".join(figure_notes(comparison))

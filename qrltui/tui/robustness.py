@@ -16,6 +16,7 @@ from ..robustness_report import terminal as draw
 from ..robustness_report.options import USUAL_LEVELS, parse_options
 from ..robustness_report.results import Robustness
 from ..robustness_report.scan import check_agent
+from ..store.files import check_destination
 from ..store.run import Run
 from .board import Rows
 from .commands import run_command
@@ -93,7 +94,7 @@ class RobustnessScreen(ReportPage[Robustness]):
     def action_save(self) -> None:
         def save(path: Path) -> None:
             assert self.found
-            files.check_destination(path, overwrite=True)
+            check_destination(path, files.SUFFIXES, overwrite=True)
             files.save(self.found, path)
 
         lead = "A figure (.png .svg .pdf) or table (.csv .json .txt):"

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from ..envs.errors import InputError
-from ..store.files import replace_text, typed_path
+from ..store.files import check_destination, replace_text, typed_path
 from .dialogs import Confirm, Prompt
 from .page import Page
 
@@ -33,8 +32,5 @@ def ask_where(page: Page, save: Callable[[Path], None], name: str, lead: str = "
 
 def _file_path(name: str) -> Path:
     path = typed_path(name.strip())
-    if path.is_dir():
-        raise InputError(f"'{path}' is a folder. Name a file.")
-    if not path.parent.is_dir():
-        raise InputError(f"there is no folder '{path.parent}'. Name a file in one that exists.")
+    check_destination(path, overwrite=True)
     return path

@@ -10,7 +10,7 @@ from textual.binding import BindingType
 
 from .. import control
 from ..analysis.comparison import Recipe
-from ..analysis.export import check_destination
+from ..analysis.export import SUFFIXES
 from ..analysis.tables import text_table
 from ..cluster.options import Executor, cluster_question
 from ..drawing.look import wrapped
@@ -18,6 +18,7 @@ from ..drawing.status import STATES
 from ..envs.canvas import stacked
 from ..envs.errors import InputError
 from ..named_code import named_code
+from ..store.files import check_destination
 from ..store.status import ACTIVE
 from ..sweeps.axes import Axis
 from ..sweeps.heat_map import heat_map, map_axes
@@ -218,7 +219,7 @@ class SweepScreen(Page):
     def action_save(self) -> None:
         def write(path: Path) -> None:
             assert self.ranking
-            check_destination(path, overwrite=True)
+            check_destination(path, SUFFIXES, overwrite=True)
             export(self.ranking, self.axes, path)
 
         text = "The heat map (.png .svg .pdf) or the table (.txt .json .csv .tex):"
