@@ -1,5 +1,6 @@
 """Choosing the engine. Keras and the frameworks read these variables once, at import."""
 
+import gc
 import os
 import sys
 
@@ -44,3 +45,6 @@ def claim_one_device(device: str, gpu: str | None = None) -> None:
     os.environ["CUDA_VISIBLE_DEVICES"] = "-1" if device == "cpu" else gpu
     if device == "cpu":
         os.environ["JAX_PLATFORMS"] = "cpu"
+    # Such a process is about to load and trace millions of lasting objects, and each full
+    # collection would walk them all. Young garbage is still collected as often.
+    gc.set_threshold(*gc.get_threshold()[:2], 1000)

@@ -83,7 +83,7 @@ def use(qrltui, installer, study):
     tmux = ("tmux", "-u", "-f", os.devnull, "-S", study / "tmux")
     run(*tmux, "new-session", "-d", "-x", 80, "-y", 24, qrltui, **own)
     try:
-        for keys, expected in (((), "finished"), (("Enter",), "Monitor")):
+        for keys, expected in (((), "finished"), (("Enter",), "mean of")):
             run(*tmux, "send-keys", *keys)
             deadline = time.monotonic() + 120
             while expected not in (screen := run(*tmux, "capture-pane", "-p")):
