@@ -48,3 +48,4 @@ def claim_one_device(device: str, gpu: str | None = None) -> None:
     # Such a process is about to load and trace millions of lasting objects, and each full
     # collection would walk them all. Young garbage is still collected as often.
     gc.set_threshold(*gc.get_threshold()[:2], 1000)
+    gc.collect()  # A worker comes here before each group of runs, and so drops the last one's.
