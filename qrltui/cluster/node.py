@@ -1,5 +1,6 @@
 """The process on a node: it trains one trial after another, in folders of its own."""
 
+import gc
 import os
 import shutil
 import threading
@@ -58,6 +59,7 @@ class Node:
         return host
 
     def start(self, folders: dict[str, list[Change]], luggage: Luggage) -> News:
+        gc.collect()  # The arrays of the last trial.
         shutil.rmtree(self._folder / "runs", ignore_errors=True)
         self._moved = luggage.unpack(self._folder / "luggage")
         self._runs = {
