@@ -200,7 +200,7 @@ def playing(engine: str, repeats: int) -> None:
     report("verify pole")
     report("diagnose pole")
     report("robustness pole")
-    for suffix in ("qasm", "py", "png", "gif"):
+    for suffix in ("qasm", "py", "svg", "gif"):
         report(f"export pole -o pole.{suffix}")
     report("resume pole --steps 110k")
     report("resume pole --steps 1e9 --detach")

@@ -10,6 +10,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
@@ -88,7 +89,7 @@ class Setting:
     def default(self) -> Any:
         return self.field.default
 
-    @property
+    @cached_property
     def options(self) -> tuple[str, ...]:
         """The words that the value must be one of, if there is such a list."""
         kind = self.field.annotation

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -35,6 +35,8 @@ class Sweep:
     name: str
     runs: Runs
     record: Record
+    checked: dict[str, Plan] = field(default_factory=dict, compare=False, repr=False)
+    """By label, the plans from which a new definition was made, so that none is made twice."""
 
     @property
     def folder(self) -> Path:
@@ -154,7 +156,8 @@ class Sweep:
             name, settings = self.name_of(variant), variant.settings | (machine or {})
             if not (run := self.run_of(variant)):
                 self.runs.check_new_name(name)
-                plans[name] = make_plan(settings)
+                known = self.checked.get(variant.label) if settings == variant.settings else None
+                plans[name] = known or make_plan(settings)
             elif isinstance(plan := groups.resumable_plan(run, settings), Plan):
                 plans[name] = plan
             else:
@@ -250,7 +253,9 @@ def plan_sweep(search: Search, runs: Runs, name: str | None = None, stem: str = 
         name = next(name for name in names if _is_free_or_same(runs, name, record))
     if not is_sweep(runs, name):
         runs.check_new_name(name)
-    elif difference := _difference(open_sweep(runs, name).record, record):
+        checked = {one.label: plan for one, plan in zip(variants, plans, strict=False)}
+        return Sweep(name, runs, record, checked)
+    if difference := _difference(open_sweep(runs, name).record, record):
         remedy = "Choose another name, or give only the sweep's name to go on with it."
         raise InputError(f"the sweep '{name}' exists with {difference}. {remedy}", "name")
     return Sweep(name, runs, record).refreshed()
