@@ -245,6 +245,7 @@ def test_abandoned_drafts_are_cleared_and_never_listed(copied, runs_dir):
     for draft in (old, recent):
         shutil.copytree(runs_dir / "run", draft)
     os.utime(old, (0, 0))
+    os.utime(recent)  # A copy has the age of the checkout.
     control.new_job(Runs(), make_plan({}), "new").lock.close()
     assert [run.name for run in Runs()] == ["new", "run"]
     assert (old.exists(), recent.exists()) == (False, True)
