@@ -6,6 +6,7 @@ A tree is any nesting of dicts, tuples and named tuples whose leaves are tensors
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from functools import cache, partial
+from threading import RLock
 from typing import Any, cast
 
 import keras
@@ -19,6 +20,8 @@ Tree = Any
 
 NAME: str = keras.backend.backend()
 map_tree = keras.tree.map_structure
+# TensorFlow does not promise that threads can trace at once. They do compile side by side.
+_TRACING = RLock()
 
 if NAME == "jax":
     import jax
@@ -82,7 +85,8 @@ def compiled(function: Callable[..., Tree]) -> Callable[..., Tree]:
 
         def graph(uses_xla: bool) -> Any:
             made = tf.function(flat, jit_compile=uses_xla, autograph=False)
-            return made.get_concrete_function(*(tf.TensorSpec(*kind) for kind in kinds))
+            with _TRACING:
+                return made.get_concrete_function(*(tf.TensorSpec(*kind) for kind in kinds))
 
         try:
             return graph(True), layouts[0]
@@ -96,7 +100,21 @@ def compiled(function: Callable[..., Tree]) -> Callable[..., Tree]:
         graph, results = traced(layout, tuple((tuple(t.shape), t.dtype) for t in tensors))
         return results.unflatten(graph.inference_fn.call_flat(*tensors, *graph.captured_inputs))
 
+    def trace(*arguments: Tree) -> None:
+        leaves, layout = optree.tree_flatten(cast(Tree, arguments))
+        traced(layout, tuple((leaf.shape, tf.as_dtype(leaf.dtype)) for leaf in leaves))
+
+    call.trace = trace  # type: ignore[attr-defined]
     return call
+
+
+def trace(function: Callable[..., Tree], *arrays: Tree) -> None:
+    """Trace a `compiled` function now, so that a thread can compile it later.
+
+    TensorFlow numbers all that it makes, and the compile cache goes by those numbers. They repeat
+    only if tracing is over before threads begin.
+    """
+    function.trace(*arrays)  # type: ignore[attr-defined]
 
 
 class _CallsHost(Exception):

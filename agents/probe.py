@@ -18,7 +18,7 @@ from .circuits.rounds import readout_signs
 from .circuits.simulators import qubit_simulator
 from .core import Core
 from .core_pass import circuit_inputs, head_outputs
-from .engine import Tensor, map_tree
+from .engine import Tensor, Tree, map_tree
 
 Signal = Literal["readouts", "outputs", "probabilities"]
 
@@ -62,17 +62,27 @@ class Probe:
         shape = (sample.size, self._widths[signal])
         return self._collect(sample, "gradient", {signal: np.broadcast_to(factors, shape)})
 
+    def trace(self) -> None:
+        """For use by a thread; see `engine.trace`."""
+        named = {name: np.zeros((1, *shape)) for name, shape in self.core.weight_shapes.items()}
+        sample = Sample(named, np.zeros((1, self.core.input_shape[1])))
+        with engine.device_scope(self._device)[0]:
+            engine.trace(self._call, *self._arguments(sample, {}, 0))
+
     def _collect(self, sample: Sample, wanted: str, factors: dict[str, np.ndarray]) -> np.ndarray:
-        zeros = {name: np.zeros((self.rows, n), self.dtype) for name, n in self._widths.items()}
         pieces = []
         for first in range(0, sample.size, self.rows):
-            # The last pass repeats a draw, since another shape would need another compile.
-            rows = np.minimum(np.arange(first, first + self.rows), sample.size - 1)
-            given = (*sample.take(rows), zeros | {name: one[rows] for name, one in factors.items()})
             with engine.device_scope(self._device)[0]:
-                results = self._call(*map_tree(lambda leaf: np.asarray(leaf, self.dtype), given))
+                results = self._call(*self._arguments(sample, factors, first))
             pieces.append(np.asarray(results[wanted]))
         return np.concatenate(pieces, dtype=float)[: sample.size]
+
+    def _arguments(self, sample: Sample, factors: dict[str, np.ndarray], first: int) -> Tree:
+        """The last pass repeats a draw, since another shape would need another compile."""
+        rows = np.minimum(np.arange(first, first + self.rows), sample.size - 1)
+        zeros = {name: np.zeros((self.rows, width)) for name, width in self._widths.items()}
+        given = (*sample.take(rows), zeros | {name: one[rows] for name, one in factors.items()})
+        return map_tree(lambda leaf: np.asarray(leaf, self.dtype), given)
 
     def _pass(
         self, named: dict[str, Tensor], latent: Tensor, factors: dict[str, Tensor]

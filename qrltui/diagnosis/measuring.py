@@ -1,5 +1,7 @@
 """The measurements of one circuit at a time, on the engine."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -36,14 +38,21 @@ class Meter:
         self._policy = policy_of(self._plain)[0]
         self._own: Probe | None = None
 
-    def point(self, blueprint: Blueprint) -> tuple[Point, Point | None]:
-        """The agent's own policy, and the Born policies if they belong in the scan of widths."""
+    def prepared(self, blueprint: Blueprint) -> Callable[[], tuple[Point, Point | None]]:
+        """A measurement that any thread can make: of the agent's own policy, and of the Born
+        policies if they belong in the scan of widths.
+        """
+        probe = self._probe(core_of(blueprint), blueprint.task, self._plan.config.circuit.cutoff)
+        probe.trace()
+        return partial(self._point, blueprint, probe)
+
+    def _point(self, blueprint: Blueprint, probe: Probe) -> tuple[Point, Point | None]:
         core, chosen = core_of(blueprint), blueprint.settings.circuit
         circuit, is_own = core.circuit, blueprint is self._plain
         generator = self._generator(0, circuit.wires, chosen.layers)
         trained = self._subject.trained if is_own else None
         samples = draw_samples(blueprint, trained, self._draws(core), generator)
-        probe, truncation = self._true_probe(core, blueprint.task, samples, is_own)
+        probe, truncation = self._true_probe(probe, blueprint.task, samples, is_own)
         if is_own:
             self._own = probe
         point = Point(
@@ -61,7 +70,7 @@ class Meter:
         return point, self._born(point, probe, samples["uniform"], actions, generator)
 
     def inside(self, own: Point) -> tuple[Reach, dict[str, Spectrum]]:
-        """Of the agent's own circuit, after `point` has measured it."""
+        """Of the agent's own circuit, after it has been measured."""
         assert self._own
         blueprint, trained = self._plain, self._subject.trained
         generator, states = self._generator(1), self._options.states
@@ -100,11 +109,11 @@ class Meter:
         return point.model_copy(update={"gradients": gradients, "actions": actions})
 
     def _true_probe(
-        self, core: Core, task: Task, samples: dict[str, Sample], is_own: bool
+        self, probe: Probe, task: Task, samples: dict[str, Sample], is_own: bool
     ) -> tuple[Probe, dict[str, Any]]:
         """At a cutoff that keeps the norm, if one is in reach; with that cutoff and norm."""
         chosen = self._plan.config.circuit
-        probe, cutoff = self._probe(core, task, chosen.cutoff), chosen.cutoff
+        core, cutoff = probe.core, chosen.cutoff
         if not core.circuit.is_photonic:
             return probe, {}
         raises = [] if chosen.fixed_cutoff else list(_RAISES)

@@ -1,6 +1,9 @@
 """A whole diagnosis, circuit by circuit. The engine loads only after the input has been checked."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import TypeVar
 
 from ..agents.blueprint import Blueprint
 from ..agents.circuits.circuit import Circuit
@@ -8,6 +11,7 @@ from ..agents.settings import TRUE_NORM
 from ..agents.startup import choose_engine
 from ..conditions import unusual_conditions
 from ..envs.errors import InputError
+from ..machine import cores
 from ..text import counted
 from .budget import check_bearable, default_draws, is_quick, rows_per_pass
 from .options import Options
@@ -17,6 +21,7 @@ from .results import Diagnosis, Point
 from .subject import Subject
 from .variants import core_of, resized, two_design
 
+Result = TypeVar("Result")
 # By whether the circuit is photonic. Each size costs a compile.
 _WIDTHS = {False: (2, 4, 6, 8, 10), True: (2, 3, 4)}
 _DEPTHS = {False: (1, 4, 8, 16), True: (1, 2, 4)}
@@ -45,19 +50,37 @@ def diagnose(subject: Subject, options: Options) -> Iterator[Diagnosis]:
     choose_engine(plan.config.run.engine)
     from .measuring import Meter
 
-    meter = Meter(subject, options)
-    for blueprint in [subject.stand_in.blueprint, *variants]:
-        point, born = meter.point(blueprint)
-        if found.own is None:
-            found.own = point
-            found.reach, found.fisher = meter.inside(point)
-        _file(found, point, born)
-        found.reading, found.measured = read(found, subject), found.measured + 1
-        yield found
-    for wires in designs:
-        found.two_design.append(meter.two_design_point(wires))
-        found.measured += 1
-        yield found
+    meter, pool = Meter(subject, options), ThreadPoolExecutor(cores())
+
+    def begun(measure: Callable[[], Result], circuit: Circuit) -> Callable[[], Result]:
+        """Compiling is most of a small circuit's time, so spare cores begin on those at once.
+
+        The others wait for their turn: one may fill the memory, and a thread cannot be stopped.
+        """
+        is_small = not options.draws and is_quick(circuit, plan.config.circuit.cutoff)
+        return pool.submit(measure).result if is_small else measure
+
+    try:
+        own_point, *points = map(meter.prepared, [subject.stand_in.blueprint, *variants])
+        points = list(map(begun, points, (core_of(one).circuit for one in variants)))
+        design_points = [
+            begun(partial(meter.two_design_point, wires), two_design(wires).circuit)
+            for wires in designs
+        ]
+        for measure in [own_point, *points]:
+            point, born = measure()
+            if found.own is None:
+                found.own = point
+                found.reach, found.fisher = meter.inside(point)
+            _file(found, point, born)
+            found.reading, found.measured = read(found, subject), found.measured + 1
+            yield found
+        for design_point in design_points:
+            found.two_design.append(design_point())
+            found.measured += 1
+            yield found
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _file(found: Diagnosis, point: Point, born: Point | None) -> None:

@@ -55,6 +55,15 @@ def test_a_preset_that_learns_reads_as_trainable():
     assert all(text in str(found) for text in ("Trainable.", "Against depth", "w14 of Rot("))
 
 
+def test_circuits_measured_side_by_side_give_what_each_gives_in_turn(monkeypatch):
+    given = {"widths": [3], "depths": [1], "states": 2}
+    monkeypatch.setattr("qrltui.diagnosis.measuring.default_draws", lambda *_: 32)
+    # With a number of draws, none is handed to a thread.
+    side_by_side, in_turn = (qrltui.diagnose(**given, draws=draws) for draws in (None, 32))
+    assert side_by_side.measured == 3
+    assert (side_by_side.widths, side_by_side.depths) == (in_turn.widths, in_turn.depths)
+
+
 def test_a_wide_deep_circuit_with_a_global_readout_reads_as_flat():
     found = own_size(
         latent=11,
