@@ -3,12 +3,17 @@
 import gc
 import os
 import sys
+from importlib import import_module
 
 from .compile_cache import use_cache
 
 # Otherwise XLA picks a GPU's kernels by timing them, which takes most of a minute, and may give
 # a resumed run other rounding.
 _GPU_FLAGS = "--xla_gpu_deterministic_ops=true --xla_gpu_enable_triton_gemm=false"
+# Keras and TensorFlow load these if they can, for features that we never use. That takes a
+# quarter of their time.
+_SPARED = {"scipy.signal", "matplotlib", "jax"}
+_is_own_process = False
 
 
 def loaded_engine() -> str | None:
@@ -33,6 +38,18 @@ def choose_engine(name: str) -> None:
     # Of two equal flags the later wins, so the user's own still do.
     if _GPU_FLAGS not in (flags := os.environ.get("XLA_FLAGS", "")):
         os.environ["XLA_FLAGS"] = f"{_GPU_FLAGS} {flags}".strip()
+    if _is_own_process and not loaded_engine():
+        _load_keras_without(_SPARED - {name} - sys.modules.keys())
+
+
+def _load_keras_without(modules: set[str]) -> None:
+    """Afterwards they can be imported as ever."""
+    sys.modules.update(dict.fromkeys(modules))  # type: ignore[arg-type]
+    try:
+        import_module("keras")
+    finally:
+        for name in modules:
+            del sys.modules[name]
 
 
 def claim_one_device(device: str, gpu: str | None = None) -> None:
@@ -41,6 +58,8 @@ def claim_one_device(device: str, gpu: str | None = None) -> None:
     It keeps `gpu`, or else the first that is visible. This lasts for the whole process and its
     children, so it is not for use inside someone else's program.
     """
+    global _is_own_process
+    _is_own_process = True
     gpu = gpu or os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0]
     os.environ["CUDA_VISIBLE_DEVICES"] = "-1" if device == "cpu" else gpu
     if device == "cpu":
@@ -48,4 +67,3 @@ def claim_one_device(device: str, gpu: str | None = None) -> None:
     # Such a process is about to load and trace millions of lasting objects, and each full
     # collection would walk them all. Young garbage is still collected as often.
     gc.set_threshold(*gc.get_threshold()[:2], 1000)
-    gc.collect()  # A worker comes here before each group of runs, and so drops the last one's.

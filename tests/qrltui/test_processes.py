@@ -141,6 +141,20 @@ print(os.environ["TF_FORCE_GPU_ALLOW_GROWTH"], os.environ["XLA_PYTHON_CLIENT_PRE
     assert python(code, env=environment | users_choice).split() == ["true", "true"]
 
 
+@pytest.mark.tensorflow
+def test_a_commands_engine_loads_without_its_optional_libraries():
+    code = """
+import os, sys
+from qrltui.agents.startup import choose_engine, claim_one_device
+claim_one_device("cpu")
+choose_engine(os.environ["KERAS_BACKEND"])
+assert "keras" in sys.modules and not {"scipy.signal", "matplotlib"} & sys.modules.keys()
+import matplotlib
+print(matplotlib.__name__)
+"""
+    assert python(code).split() == ["matplotlib"]
+
+
 def test_doctor(qrltui_process):
     checks = {
         check["name"]: check for check in json.loads(qrltui_process("doctor", "--json").stdout)
