@@ -103,14 +103,15 @@ def _format(name: str, column: np.ndarray) -> str:
 class LogReader:
     """Follows a log. It keeps no rows, and parses only the whole lines that are new."""
 
-    def __init__(self, path: Path, columns: tuple[str, ...]) -> None:
-        self._path, self._names = path, columns
+    def __init__(self, path: Path, columns: tuple[str, ...], wanted: tuple[str, ...] = ()) -> None:
+        """With `wanted`, it gives only those columns. Parsing the others would take as long."""
+        self._path, self._names, self._wanted = path, columns, wanted or columns
         self._offset, self._tail, self._has_header = 0, b"", False
 
     def read_new(self) -> tuple[bool, Arrays]:
         """Whether the log began anew, and the new rows: one float64 array for each column."""
         anew, blocks = zip(*self.read_blocks(), strict=True)
-        return anew[0], {name: np.concatenate([b[name] for b in blocks]) for name in self._names}
+        return anew[0], {name: np.concatenate([b[name] for b in blocks]) for name in self._wanted}
 
     def read_blocks(self) -> Iterator[tuple[bool, Arrays]]:
         """The same in one or more pieces, so that a long log need not fit in memory."""
@@ -151,20 +152,23 @@ class LogReader:
 
     def _parse(self, lines: bytes) -> Arrays:
         try:
-            return parse_rows(lines, self._names)
+            return _parse_rows(lines, self._names, self._wanted)
         except ValueError as error:
             raise DamagedError(self._path, str(error).partition(" at row")[0]) from None
 
 
-def parse_rows(lines: bytes, columns: tuple[str, ...]) -> Arrays:
+def _parse_rows(lines: bytes, columns: tuple[str, ...], wanted: tuple[str, ...]) -> Arrays:
     """Raises ValueError unless each line is a row or blank."""
     if not lines.strip():
-        return {name: np.empty(0) for name in columns}
-    table = np.loadtxt(io.BytesIO(lines), delimiter=",", ndmin=2, comments=None, quotechar='"')
-    if table.shape[1] != len(columns):
-        raise ValueError(f"a row has {table.shape[1]} values, not {len(columns)}")
-    rows = dict(zip(columns, table.T, strict=True))
-    for name in {*_WHOLE_NUMBERS, "seconds"}.intersection(columns):
+        return {name: np.empty(0) for name in wanted}
+    places = list(map(columns.index, wanted))
+    table = np.loadtxt(
+        io.BytesIO(lines), delimiter=",", usecols=places, ndmin=2, comments=None, quotechar='"'
+    )
+    if lines.count(b",") != len(table) * (len(columns) - 1):
+        raise ValueError(f"a row does not have {len(columns)} values")
+    rows = dict(zip(wanted, table.T, strict=True))
+    for name in {*_WHOLE_NUMBERS, "seconds"}.intersection(wanted):
         if not (np.abs(rows[name]) < 2**62).all():
             raise ValueError(f"a row's {name} is out of range")
     return rows

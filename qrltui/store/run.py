@@ -137,8 +137,8 @@ class Run:
             status.fixed_cutoff = config.circuit.fixed_cutoff
         self.write_status(status)
 
-    def episode_log(self) -> LogReader:
-        return LogReader(self.episodes_path, EPISODE_COLUMNS)
+    def episode_log(self, *wanted: str) -> LogReader:
+        return LogReader(self.episodes_path, EPISODE_COLUMNS, wanted)
 
     def metric_log(self) -> LogReader:
         return LogReader(self.metrics_path, metric_columns(self.config))

@@ -114,3 +114,19 @@ def test_a_long_curve_keeps_its_shape_in_bounded_memory(path):
         exact = [np.sqrt(episode[a:b]).mean() for a, b in zip(starts, ends, strict=True)]
         np.testing.assert_allclose(series.y, exact, atol=1.5)
         assert series.x[-1] == x[-1]
+
+
+@seeded
+def test_some_columns_are_read_as_among_all(path, rng):
+    path.write_bytes(text := HEADER + b"".join(lines(rng, 40)))
+    rows = LogReader(path, EPISODE_COLUMNS, ("return", "seed")).read_new()[1]
+    assert np.transpose([rows["return"], rows["seed"]]).tolist() == [
+        [row[3], row[0]] for row in by_csv_module(text)
+    ]
+
+
+@pytest.mark.parametrize("row", [b"0,1,7,5,7\n", b"0,1,7,0,2,14,5,7,0.2\n"])
+def test_a_row_of_another_length_is_damage_whatever_is_read(path, row):
+    path.write_bytes(HEADER + b"0,0,7,5,7,0.1\n" + row)
+    with pytest.raises(InputError, match="6 values"):
+        LogReader(path, EPISODE_COLUMNS, ("seed",)).read_new()
