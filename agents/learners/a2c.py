@@ -10,25 +10,11 @@ from keras import ops
 from ..actions import Continuous, Discrete
 from ..batches import Samples
 from ..engine import Tensor
-from ..normalizer import Normalizer
-from ..randomness import Draws
-from ..rollout import Trajectory
 from .actor_critic import ActorCritic
-from .learner import Learning, Metrics, Numbers
+from .learner import Numbers
 
 
 class A2C(ActorCritic):
-    def update(
-        self,
-        learning: Learning,
-        normalizer: Normalizer,
-        trajectory: Trajectory,
-        numbers: Numbers,
-        draws: Draws,
-    ) -> tuple[Learning, Metrics]:
-        samples = self.samples(learning.weights, normalizer, trajectory, numbers)
-        return self.learn(learning, normalizer, samples, numbers, draws)
-
     def terms(
         self, outputs: Tensor, value: Tensor, samples: Samples, numbers: Numbers
     ) -> dict[str, Tensor]:

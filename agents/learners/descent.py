@@ -11,12 +11,30 @@ from ..engine import Tensor
 from ..normalizer import Normalizer
 from ..optimizers import clip_norm
 from ..randomness import Draws
-from ..rollout import by_seed
+from ..rollout import Trajectory, by_seed
 from .joint_loss import JointLoss
 from .learner import Learner, Learning, Metrics, Numbers
 
 
 class GradientLearner(Learner):
+    def update(
+        self,
+        learning: Learning,
+        normalizer: Normalizer,
+        trajectory: Trajectory,
+        numbers: Numbers,
+        draws: Draws,
+    ) -> tuple[Learning, Metrics]:
+        """One gradient step on the whole rollout."""
+        samples = self.samples(learning.weights, normalizer, trajectory, numbers)
+        return self.learn(learning, normalizer, samples, numbers, draws)
+
+    def samples(
+        self, weights: Tensor, normalizer: Normalizer, trajectory: Trajectory, numbers: Numbers
+    ) -> Samples:
+        """What `terms` needs of each step, with its "state" and its "share" of the mean."""
+        raise NotImplementedError
+
     def terms(
         self, outputs: Tensor, value: Tensor, samples: Samples, numbers: Numbers
     ) -> dict[str, Tensor]:

@@ -12,26 +12,14 @@ from keras import ops
 from ..batches import Samples, as_rows, steps_of, take_samples
 from ..engine import Tensor
 from ..normalizer import Normalizer
-from ..randomness import Draws
 from ..rollout import Trajectory, in_whole_episodes
 from .a2c import policy_gradient_terms
 from .descent import GradientLearner
-from .learner import Learning, Metrics, Numbers
+from .learner import Numbers
 from .returns import accumulate, standardized, standardized_by_episode
 
 
 class Reinforce(GradientLearner):
-    def update(
-        self,
-        learning: Learning,
-        normalizer: Normalizer,
-        trajectory: Trajectory,
-        numbers: Numbers,
-        draws: Draws,
-    ) -> tuple[Learning, Metrics]:
-        samples = self.samples(learning.weights, normalizer, trajectory, numbers)
-        return self.learn(learning, normalizer, samples, numbers, draws)
-
     def samples(
         self, weights: Tensor, normalizer: Normalizer, trajectory: Trajectory, numbers: Numbers
     ) -> Samples:
