@@ -7,10 +7,10 @@ Each is `qrltui train` as shipped, and then `qrltui eval --episodes 30`.
 
 import argparse
 import json
+import resource
 import statistics
 import subprocess
 import tempfile
-import time
 
 from turns import print_header, print_row
 
@@ -41,7 +41,7 @@ GOALS = {
     "cartpole-quantumtrain": 475,
     "minigrid-quantumtrain": 0.9,
 }
-COLUMNS = ("Preset", "Parameters", "Steps", "Goal", "Median", "Each seed", "Training s")
+COLUMNS = ("Preset", "Parameters", "Steps", "Goal", "Median", "Each seed", "Processor s")
 
 
 def command(folder: str, *words: object) -> dict:
@@ -49,11 +49,15 @@ def command(folder: str, *words: object) -> dict:
     return json.loads(subprocess.run(line, check=True, capture_output=True).stdout)
 
 
+def processor_seconds() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 def measure(preset: str, folder: str, options: argparse.Namespace) -> None:
-    began = time.perf_counter()
+    began = processor_seconds()
     seeds = ("--seeds", options.seeds, "--seed", options.seed, "--engine", options.engine)
     status = command(folder, "train", preset, "--name", preset, *seeds)
-    seconds, counts = time.perf_counter() - began, status["parameters"]
+    seconds, counts = processor_seconds() - began, status["parameters"]
     played = command(folder, "eval", preset, "--episodes", 30)
     returns = [seed["mean_return"] for seed in played["seeds"]]
     print_row(
