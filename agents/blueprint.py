@@ -220,6 +220,11 @@ class Blueprint:
     def is_photonic(self) -> bool:
         return self.settings.circuit_backend == "qumode"
 
+    @property
+    def guards_norm(self) -> bool:
+        """Whether training holds the kept norm up, and raises the cutoff if that fails."""
+        return self.is_photonic and not self.settings.circuit.fixed_cutoff
+
     @cached_property
     def critic(self) -> Network:
         """The classical critic, or the layer that fits what it reads to a quantum one's wires.

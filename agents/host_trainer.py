@@ -14,7 +14,8 @@ from .normalizer import Moments
 from .randomness import Phase
 from .rollout import HostEnvs
 from .start import Start
-from .trainer import Report, State, Trainer
+from .step import Report, State
+from .trainer import Trainer
 
 
 class HostTrainer(Trainer):
@@ -69,15 +70,15 @@ class HostTrainer(Trainer):
 
     def _compile(self) -> None:
         def before_rollout(state: State, numbers: Numbers) -> Tree:
-            _, normalizer, circuit, _ = self._acting_weights(state)
-            flat = self._learner.acting_weights(state.learning)
-            return (flat, normalizer, circuit), self._noise(state, numbers)
+            _, normalizer, circuit, _ = self._pure.acting_weights(state)
+            flat = self._pure.learner.acting_weights(state.learning)
+            return (flat, normalizer, circuit), self._pure.noise(state, numbers)
 
         def act(packed: Tree, seen: Tensor) -> Decision:
-            return self._by_members(partial(self._respond, packed), seen)
+            return self._pure.by_members(partial(self._respond, packed), seen)
 
         self._before_rollout, self._act = engine.compiled(before_rollout), engine.compiled(act)
-        self._step = engine.compiled(lambda *arguments: self._learn(*arguments))
+        self._step = engine.compiled(self._pure.learn)
         self._given = engine.to_tensors(self._numbers)
         # One throwaway step compiles all three. Training then starts new episodes.
         self._restart()

@@ -7,7 +7,7 @@ operating system, so no two runs are alike.
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from threading import Lock
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -20,19 +20,17 @@ from .randomness import Draws, Phase
 from .rollout import Trajectory, shot_keys
 from .search import sampling
 from .settings import TRUE_NORM
-from .trainer import Report, State
+from .step import Report, State
 
 
 class ParallelTrainer(HostTrainer):
-    _learner: A3C
-
     def advance(self, updates: int, episode_goal: int = 0) -> tuple[Report, np.ndarray | None]:
         """Every worker takes `updates` turns, whatever the goal. A leak throws all of them away."""
         # Layouts are drawn anew only between calls.
         state, reports = self._run(1 if sampling.is_under_way(self.blueprint) else updates)
         is_lost = self._lost(reports)
         norms = np.where(is_lost, 1.0, reports.metrics["kept_norm"]).min(axis=0)
-        if self._guards_norm and (norms < TRUE_NORM).any():
+        if self.blueprint.guards_norm and (norms < TRUE_NORM).any():
             return map_tree(lambda stack: stack[:0], reports), norms
         self._move_to(state, is_lost)
         return reports, None
@@ -47,6 +45,7 @@ class ParallelTrainer(HostTrainer):
 
     def _compile(self) -> None:
         model, chosen = self.model, self._settings.learner
+        learner = cast(A3C, self._pure.learner)
 
         def before_rollout(copy: Tensor, normalizer: Tree, keys: Tensor, turn: Tensor) -> Tree:
             draws, weights = Draws(keys, turn, self._dtype), model.unpack(copy, normalizer)
@@ -57,13 +56,13 @@ class ParallelTrainer(HostTrainer):
         def work(given: Tree, keys: Tensor, turn: Tensor) -> Tree:
             copy, normalizer, steps, numbers = given
             draws = Draws(keys, turn, self._dtype)
-            return self._learner.work(copy, normalizer, steps, numbers, draws)
+            return learner.work(copy, normalizer, steps, numbers, draws)
 
         self._before_rollout, self._work = engine.compiled(before_rollout), engine.compiled(work)
         self._act = engine.compiled(self._respond)
-        self._push = engine.compiled(self._learner.push)
-        self._schedule = engine.compiled(self._scheduled)
-        self._step = engine.compiled(self._conclude)
+        self._push = engine.compiled(learner.push)
+        self._schedule = engine.compiled(self._pure.scheduled)
+        self._step = engine.compiled(self._pure.conclude)
         # A throwaway update compiles them all, which threads must not do at the same time.
         moments = self._moments
         self._restart()

@@ -10,10 +10,11 @@ import numpy as np
 from keras import ops
 
 from qrltui.envs.errors import TrainingError
+from qrltui.envs.making import make_env
 from qrltui.envs.observations import Flattener
 from qrltui.envs.settings import EnvSettings
 from qrltui.envs.steppers import Stepper
-from qrltui.envs.task import Task, make_env
+from qrltui.envs.task import Task
 
 from . import engine
 from .actions import make_actions

@@ -14,7 +14,7 @@ from gymnasium import spaces
 
 from qrltui.agents.initial import initial_weights
 from qrltui.config import FORMAT, parse_assignments
-from qrltui.envs.task import make_env
+from qrltui.envs.making import make_env
 from qrltui.plan import make_plan
 from qrltui.sources import combine
 from qrltui.store.files import prefixed, save_arrays

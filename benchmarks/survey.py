@@ -30,7 +30,7 @@ from workbench import finished_run, many_runs, pretend_finished
 import qrltui
 from qrltui.analysis.measures import SeedCurve, episodes_to
 from qrltui.bench.trials import run_trial
-from qrltui.envs.task import make_env
+from qrltui.envs.making import make_env
 from qrltui.processes import module_command
 from qrltui.sources import combine
 from qrltui.store.run import Run

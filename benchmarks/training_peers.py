@@ -20,7 +20,7 @@ from training_contenders import CONTENDERS
 from turns import Worker, confine, install, print_header, print_row, python_with, take_turns
 
 from qrltui.agents.initial import initial_weights
-from qrltui.envs.task import make_env
+from qrltui.envs.making import make_env
 from qrltui.plan import make_plan
 from qrltui.sources import combine
 

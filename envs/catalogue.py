@@ -22,6 +22,8 @@ CARTPOLE_VIEWS = {
     PO_CARTPOLE: (0, 1, 2),
     PO_CARTPOLE_HARD: (0, 2),
 }
+CARTPOLES = tuple(CARTPOLE_VIEWS)
+MAZES = (MAZE, CUED_MAZE)
 
 
 class BuiltIn(NamedTuple):

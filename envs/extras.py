@@ -19,7 +19,7 @@ def install_line(extra: str) -> str:
     return shlex.join([*["uv"] * uses_uv, "pip", "install", *packages])
 
 
-def require_extra(extra: str, key: str | None = None) -> None:
-    """For an extra that is named after its module. `key` is the setting that asked for it."""
-    if not find_spec(extra):
-        raise InputError(f"{extra} is not installed. To add it: {install_line(extra)}", key)
+def require_extra(extra: str, module: str, key: str | None = None) -> None:
+    """`key` is the setting that asked for it."""
+    if not find_spec(module):
+        raise InputError(f"{module} is not installed. To add it: {install_line(extra)}", key)

@@ -12,12 +12,13 @@ from keras import ops
 
 from .catalogue import entry, load
 from .errors import InputError
+from .making import as_table, make_env, observation_table
 from .physics.ruled import RulesStepper
 from .physics.stepper import Outcome, PhysicsStepper, Tensor
 from .rules import Rules
 from .settings import EnvSettings
 from .table import TableEnv
-from .task import Task, as_table, make_env, observation_table
+from .task import Task
 
 
 class TableStepper:

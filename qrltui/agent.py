@@ -16,8 +16,8 @@ from .agents.startup import choose_engine, loaded_engine
 from .conditions import conditions_phrase, playing_conditions
 from .config import Choices, validate
 from .envs.errors import InputError
+from .envs.making import make_env
 from .envs.observations import Flattener
-from .envs.task import make_env
 from .plan import Plan, check_machine
 from .store.checkpoints import diverged_seeds, load_checkpoint
 from .store.files import Arrays, under

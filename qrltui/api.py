@@ -25,12 +25,13 @@ from .managing import rename as rename
 from .managing import stop as stop
 from .managing import wait as wait
 from .named_code import device_code, played_code
-from .plan import make_plan
+from .plan import Plan, make_plan
 from .pretraining_plan import pretraining_plan
 from .robustness_report.api import robustness as robustness
 from .sources import FLAGS, apply_overrides, combine, presets
 from .store.autoencoders import check_new_file
 from .store.files import typed_path
+from .store.job import Job
 from .store.run import Checkpoint, Run
 from .store.runs import Runs
 from .sweeps.api import sweep as sweep
@@ -127,11 +128,12 @@ def resume(
     changes |= {} if steps is None else {"run.steps": steps}
     if not detach and (loaded := loaded_engine()):
         changes["run.engine"] = loaded
-    found = Runs(runs_dir).find(run)
-    config = control.resumed_plan(found, changes).config
-    accept(typed_code(changes, config.simulator.name))
-    require(device_code(config.as_choices()))
-    return _see_through(control.resumed_job(found, changes), detach)
+
+    def approve(plan: Plan) -> None:
+        accept(typed_code(changes, plan.config.simulator.name))
+        require(device_code(plan.config.as_choices()))
+
+    return _see_through(control.resumed_job(Runs(runs_dir).find(run), changes, approve), detach)
 
 
 def load(
@@ -224,7 +226,7 @@ def _check_engine(config: Config, remedy: str = "Use that.") -> None:
         raise InputError(f"this process has loaded Keras on {loaded}. {remedy}", "run.engine")
 
 
-def _see_through(job: control.Job, detach: bool) -> Run:
+def _see_through(job: Job, detach: bool) -> Run:
     if detach:
         control.detach(job)
     elif work([job]):

@@ -1,13 +1,9 @@
-"""Starting, resuming and stopping runs. Nothing here loads a numerical framework.
-
-A Job holds a run's lock from the moment that it is accepted until its worker ends, so the run
-never looks interrupted in between.
-"""
+"""Starting, resuming and stopping runs. Nothing here loads a numerical framework."""
 
 import subprocess
 import threading
 import time
-from dataclasses import dataclass
+from collections.abc import Callable
 from operator import attrgetter
 from typing import IO
 
@@ -15,22 +11,17 @@ from .agents.footprint import replay_shape
 from .conditions import conditions_phrase, resumed_conditions
 from .config import Choices, validate
 from .envs.errors import InputError
-from .envs.task import resolve_env
+from .envs.resolving import resolve_env
 from .plan import Plan, budget_shortfall, check_machine
 from .processes import module_command
 from .store.autoencoders import check_pretrained_fits
 from .store.files import open_plain, writing_to
+from .store.job import Job
 from .store.recovery import ResumePoint, clear_leftovers, resume_point
 from .store.run import CONFIG, Run, sign
 from .store.runs import Runs
 from .store.status import Status
 from .store.tasks import check_stepping
-
-
-@dataclass(frozen=True)
-class Job:
-    run: Run
-    lock: IO[bytes]
 
 
 def env_stem(plan: Plan) -> str:
@@ -62,20 +53,24 @@ def new_job(runs: Runs, plan: Plan, name: str | None = None) -> Job:
     return Job(runs.find(name), lock)
 
 
-def resumed_job(run: Run, changes: Choices | None = None) -> Job:
+def resumed_job(
+    run: Run, changes: Choices | None = None, approve: Callable[[Plan], None] = lambda _: None
+) -> Job:
     """Ready `run` to go on from its checkpoint.
 
-    `changes` may hold settings of the sections run, noise and simulator.
+    `changes` may hold settings of the sections run, noise and simulator. If `approve` raises,
+    nothing has changed.
     """
     lock = _lock_to_resume(run)
     try:
         (plan, point), status = _resumption(run, changes or {}), run.status
+        approve(plan)
         if status.state == "damaged":
             # The worker makes the rest of a status from the checkpoint.
             status = Status(state="starting", created=time.time())
         if point:
             status.steps = int(point.arrays["step"][0])
-            status.notes += [note for note in point.notes if note not in status.notes]
+            status.add_notes(*point.notes)
         if (now := conditions_phrase(plan.config)) != conditions_phrase(run.config):
             status.notes.append(f"From step {status.steps:,} it trained on {now}.")
         status.state, status.message, status.steps_per_second = "starting", "", None

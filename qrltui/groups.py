@@ -15,6 +15,7 @@ from .analysis.curves import Curves, readable_curves, run_curves
 from .config import Choices, Config, format_value
 from .envs.errors import InputError
 from .plan import Plan
+from .store.job import Job
 from .store.run import Run
 from .store.runs import Runs
 from .store.status import Status
@@ -76,7 +77,7 @@ def first_difference(stored: Choices, wanted: Choices) -> str | None:
     return None
 
 
-def job_for(runs: Runs, name: str, plan: Plan) -> control.Job:
+def job_for(runs: Runs, name: str, plan: Plan) -> Job:
     """Create the run, or ready it to go on."""
     if run := existing_run(runs, name):
         wanted = plan.config.as_choices()
@@ -84,7 +85,7 @@ def job_for(runs: Runs, name: str, plan: Plan) -> control.Job:
     return control.new_job(runs, plan, name)
 
 
-def jobs_for(runs: Runs, plans: dict[str, Plan]) -> list[control.Job]:
+def jobs_for(runs: Runs, plans: dict[str, Plan]) -> list[Job]:
     """One for each name, or else none is left locked."""
     allow_open_files(len(plans))
     with ExitStack() as locks:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import psutil
 
+# Of a machine's or a GPU's memory, what training may plan on.
+USABLE_SHARE = 0.8
 _OWN_GROUPS, _ALL_GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 

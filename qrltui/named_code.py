@@ -5,7 +5,7 @@ Forgetting to ask is safe: `envs.trust` refuses at the import itself.
 
 from .agents.devices import options
 from .config import Choices, nest
-from .envs.task import env_code, plain_id
+from .envs.making import env_code, plain_id
 from .envs.trust import Code, function_code
 
 

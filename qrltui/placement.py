@@ -31,13 +31,12 @@ class Placement:
 
 def place(plan: Plan, seeds: int, has_gpu: bool) -> Placement:
     wanted = plan.config.run.device
-    if wanted == "cpu":
-        return Placement("cpu", "", plan)
-    if plan.config.simulator.is_external:
-        return Placement("cpu", f"Circuits run on {plan.config.simulator.name}.", plan)
-    if not has_gpu:
-        # A GPU that was asked for is refused where the engine looks for it.
-        return Placement("gpu" if wanted == "gpu" else "cpu", "No GPU was found.", plan)
+    if wanted == "auto" and not (has_gpu or plan.config.simulator.is_external):
+        return Placement("cpu", "No GPU was found.", plan)
+    device, why = _preference(plan, seeds)
+    # A GPU that was asked for and is not there is refused where the engine looks for it.
+    if device == "cpu" or not has_gpu:
+        return Placement(device, why, plan)
 
     on_gpu = replace(plan, gpu_memory=free_gpu_memory() or plan.memory_limit)
     if (needed := on_gpu.footprint(seeds=seeds).total_bytes) > on_gpu.memory_limit:
@@ -48,24 +47,27 @@ def place(plan: Plan, seeds: int, has_gpu: bool) -> Placement:
         if wanted == "gpu":
             raise InputError(f"{reason} Use fewer seeds, or --device cpu.", "run.device")
         return Placement("cpu", reason, plan)
-    if wanted == "gpu":
-        return Placement("gpu", "", on_gpu)
+    return Placement("gpu", why, on_gpu)
 
+
+def wants_gpu(plan: Plan, seeds: int) -> bool:
+    """Whether it would take a GPU that has room."""
+    return _preference(plan, seeds)[0] == "gpu"
+
+
+def _preference(plan: Plan, seeds: int) -> tuple[str, str]:
+    """The device, and why, unless it was asked for."""
+    wanted, simulator = plan.config.run.device, plan.config.simulator
+    if wanted != "auto":
+        return wanted, ""
+    if simulator.is_external:
+        return "cpu", f"Circuits run on {simulator.name}."
     used, (cpu, gpu) = min(cores(), seeds), _update_estimates(plan, seeds)
     reason = (
         f"An update is estimated at {1000 * cpu:,.1f} ms on {counted(used, 'core')}, and at "
         f"{1000 * gpu:,.1f} ms or more on the GPU."
     )
-    return Placement("gpu", reason, on_gpu) if gpu < cpu else Placement("cpu", reason, plan)
-
-
-def wants_gpu(plan: Plan, seeds: int) -> bool:
-    """Whether `place` would take a GPU that has room."""
-    wanted = plan.config.run.device
-    if wanted == "cpu" or plan.config.simulator.is_external:
-        return False
-    cpu, gpu = _update_estimates(plan, seeds)
-    return wanted == "gpu" or gpu < cpu
+    return "gpu" if gpu < cpu else "cpu", reason
 
 
 def _update_estimates(plan: Plan, seeds: int) -> tuple[float, float]:

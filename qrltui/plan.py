@@ -16,9 +16,10 @@ from .agents.settings import MOST_CUTOFF
 from .agents.sizing import check_width, count_wires, with_circuit_built, with_sizes
 from .config import LARGEST_FILE, SETTINGS, Choices, Config, learner_defaults, validate
 from .envs.errors import InputError
-from .envs.extras import install_line
-from .envs.task import Task, resolve_env
-from .machine import total_memory
+from .envs.extras import require_extra
+from .envs.resolving import resolve_env
+from .envs.task import Task
+from .machine import USABLE_SHARE, total_memory
 from .store.autoencoders import check_pretrained_fits, with_shape_of_pretrained
 from .text import format_bytes
 
@@ -141,9 +142,10 @@ def budget_shortfall(plan: Plan, executed: int) -> str:
 def check_machine(plan: Plan) -> None:
     """Refuse a plan that this machine cannot train."""
     config = plan.config
-    if not find_spec(engine := config.run.engine):
-        line = install_line(engine) if engine == "jax" else "pip install tensorflow"
-        reason = f"{engine} is not installed. Use the other engine, or add it: {line}"
+    if config.run.engine == "jax":
+        require_extra("jax", "jax", "run.engine")
+    elif not find_spec("tensorflow"):
+        reason = "tensorflow is not installed. Use --engine jax, or add it: pip install tensorflow"
         raise InputError(reason, "run.engine")
     check_simulator(plan.blueprint)
     if config.simulator.is_external and config.run.device == "gpu":
@@ -185,7 +187,7 @@ def _check_derived(config: Config) -> None:
 
 
 def _memory_limit(config: Config) -> float:
-    return min(config.run.memory_gb * 1e9, sys.maxsize) or 0.8 * total_memory()
+    return min(config.run.memory_gb * 1e9, sys.maxsize) or USABLE_SHARE * total_memory()
 
 
 def _excess(needed: float, limit: float) -> str:

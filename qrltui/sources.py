@@ -21,9 +21,9 @@ from .envs import BUILDER, DRONES, OFFLOADING
 from .envs.catalogue import TEAMS
 from .envs.errors import InputError, did_you_mean
 from .envs.layout import is_grid
+from .envs.making import plain_id
 from .envs.minigrid import is_minigrid
 from .envs.target import names_a_file
-from .envs.task import plain_id
 from .store.autoencoders import is_shape_setting
 from .store.files import typed_path
 

@@ -16,7 +16,8 @@ from ..initial import redrawn
 from ..model import Model
 from ..normalizer import Normalizer
 from ..start import Start
-from ..trainer import Report, Trainer
+from ..step import Report
+from ..trainer import Trainer
 from .searches import Arrays, Differentiable, Evolutionary
 
 Numbers = dict[str, list[float]]

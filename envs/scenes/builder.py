@@ -5,9 +5,10 @@ from rich.text import Text
 
 from ..builder_rules import Building, Gate
 from ..canvas import Canvas
+from ..making import self_contained
 from ..settings import EnvSettings
 from ..target import USUAL_TARGET, as_kets
-from ..task import Task, self_contained
+from ..task import Task
 from .scene import Scene
 
 _LABEL, _PITCH, _FEWEST_COLUMNS = len("q0 "), 4, 20

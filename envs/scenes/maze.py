@@ -7,10 +7,11 @@ from rich.text import Text
 
 from .. import CUED_MAZE
 from ..layout import TARGET, WALL
+from ..making import make_env
 from ..maze import CELL_PIXELS, COLOUR, GREY, PLAYER, MazeEnv
 from ..observations import Flattener
 from ..settings import EnvSettings
-from ..task import Task, make_env
+from ..task import Task
 from .board import PLAYER_TILE, Tile, board
 from .picture import picture
 from .scene import Scene

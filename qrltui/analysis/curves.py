@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from ..envs.catalogue import CARTPOLES, MAZES
 from ..envs.errors import InputError
-from ..envs.task import CARTPOLES, MAZES
 from ..store.files import typed_path
 from ..store.run import Run
 from ..store.runs import Runs
@@ -64,7 +64,8 @@ def run_curves(run: Run) -> Curves:
     With `run.episodes`, seeds play on until the last has that many; the surplus is left out.
     After a search the curve is the winner's, since the candidates are discarded.
     """
-    plan, status, log = run.plan, run.status, run.episodes()
+    plan, status = run.plan, run.status
+    log = run.episode_log("seed", "step", "return").read_new()[1]
     rows_of = {seed.seed: np.empty(0, int) for seed in status.seeds} | _rows_by_seed(log["seed"])
     search = plan.config.search_total
     is_all_search = search >= plan.total_updates * plan.config.steps_per_update

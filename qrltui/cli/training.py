@@ -10,12 +10,12 @@ from .. import control
 from ..command_lines import command_for, with_runs_dir
 from ..conditions import check_conditions, training_cost, usage_phrase
 from ..config import parse_assignments
-from ..control import Job
 from ..engines import try_engines
 from ..envs.errors import InputError, TrainingError
 from ..gpus import visible_gpus
 from ..named_code import played_code
 from ..plan import Plan, make_plan
+from ..store.job import Job
 from ..store.run import Run
 from ..store.runs import Runs
 from ..text import counted, format_return, format_seconds
@@ -113,11 +113,14 @@ def resume(
         line = with_runs_dir(shlex.join(["qrltui", "sweep", run]), runs)
         raise InputError(f"'{run}' is a sweep. To go on: {line}")
     found = runs.find(run)
-    plan, status = control.resumed_plan(found, changes), found.status
-    say_cost(training_cost(plan, status.steps, status.executions), json)
-    confirm_devices([plan], changes)
-    check_gpu(plan)
-    _see_through(control.resumed_job(found, changes), detach, json)
+    status = found.status
+
+    def approve(plan: Plan) -> None:
+        say_cost(training_cost(plan, status.steps, status.executions), json)
+        confirm_devices([plan], changes)
+        check_gpu(plan)
+
+    _see_through(control.resumed_job(found, changes, approve), detach, json)
 
 
 def stop(

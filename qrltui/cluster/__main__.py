@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 from .. import groups
 from ..config import validate
-from ..control import Job
 from ..envs.errors import InputError, TrainingError
 from ..plan import Plan
 from ..signals import noting_signals
+from ..store.job import Job
 from ..store.runs import Runs
 from ..sweeps.record import Record
 from ..sweeps.sweep import Sweep

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any
 import ray
 from ray.exceptions import RayError, RayTaskError
 
-from ..control import Job
 from ..envs.errors import InputError, TrainingError
 from ..plan import Plan
+from ..store.job import Job
 from . import mirror
 from .fitness import Needs
 from .ledger import Ledger

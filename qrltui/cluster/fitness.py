@@ -12,7 +12,8 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from ..agents.devices.checks import check_simulator
 from ..config import Choices, validate
 from ..envs.errors import InputError
-from ..envs.task import Task, resolve_env
+from ..envs.resolving import resolve_env
+from ..envs.task import Task
 from ..envs.trust import lend
 from ..named_code import named_code
 from ..plan import Plan

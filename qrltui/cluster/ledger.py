@@ -1,14 +1,12 @@
 """The driver's side of one run: it holds the lock, and writes what a node reports."""
 
-import os
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
-from ..control import Job
 from ..envs.errors import InputError, TrainingError
 from ..plan import Plan
 from ..store.files import writing_to
+from ..store.job import Job
 from ..store.run import STATUS
 from ..store.status import State, Status
 from . import mirror
@@ -17,8 +15,8 @@ from .mirror import Change
 
 class Ledger:
     def __init__(self, job: Job, plan: Plan) -> None:
-        self.run, self._lock, self.plan = job.run, job.lock, plan
-        self.status, self._lock_file = job.run.stored_status(), os.fstat(job.lock.fileno())
+        self.run, self.log, self._job, self.plan = job.run, job.log, job, plan
+        self.status = job.run.stored_status()
         self.verdict = ""
         """Why ASHA stops it, if it does."""
         self.was_stopped = False
@@ -26,7 +24,7 @@ class Ledger:
 
     @property
     def has_ended(self) -> bool:
-        return self._lock.closed
+        return self._job.lock.closed
 
     @property
     def wants_stop(self) -> bool:
@@ -49,29 +47,21 @@ class Ledger:
                 self.run.write_status(self.status)
 
     def note(self, text: str) -> None:
-        if text not in self.status.notes:
-            self.status.notes.append(text)
+        self.status.add_notes(text)
         self.log(text)
 
-    def log(self, text: str) -> None:
-        line = f"{time.strftime('%Y-%m-%d %H:%M:%S')} {text.strip()}\n"
-        with suppress(InputError), self._writing():
-            mirror.append(self.run.log_path, line.encode(errors="replace"))
-
     def end(self, state: State, message: str = "") -> None:
-        with self._lock, self._writing():
+        with self._job.lock, self._writing():
             if state == "stopped" and self.verdict:
                 self.log(message := self.verdict)
             self.status.state, self.status.message, self.status.seconds_left = state, message, None
-            self.run.stop_path.unlink(missing_ok=True)
-            self.run.write_last_status(self.status)
+            self._job.write_end(self.status)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
-        """Once the folder has been moved or deleted, its path may lead to another run."""
+        if not self._job.is_in_place:
+            raise InputError(self._job.why_lost)
         with writing_to(self.run.path):
-            if not os.path.samestat(self._lock_file, self.run.lock_path.stat()):
-                raise InputError(f"'{self.run.name}' was moved or deleted while it trained.")
             yield
 
 

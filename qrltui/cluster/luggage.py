@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..config import Config
 from ..envs.errors import InputError
-from ..envs.task import make_env
+from ..envs.making import make_env
 from ..text import format_bytes
 
 MOST_MODULE_BYTES = 100_000_000

@@ -97,10 +97,10 @@ def apply(folder: Path, changes: list[Change], may_define: bool = False) -> None
                 file.write(content)
         else:
             # The driver writes to worker.log too. Checkpoints hold the lengths of other logs.
-            append(path, content, None if path.suffix == ".log" else offset)
+            _append(path, content, None if path.suffix == ".log" else offset)
 
 
-def append(path: Path, content: bytes, offset: int | None = None) -> None:
+def _append(path: Path, content: bytes, offset: int | None) -> None:
     with open_plain(path, "ab") as file:
         if offset not in (None, file.tell()):
             raise TrainingError(f"{path} was changed while the run trained. Restore it.")

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 from ..agents.startup import claim_one_device
 from ..config import format_value, validate
-from ..control import Job
 from ..envs.errors import InputError
 from ..envs.trust import lend
 from ..named_code import named_code
 from ..store.files import replace_text
+from ..store.job import Job
 from ..store.run import CONFIG, Run
 from ..store.status import Status
 from ..worker.jobs import GROUPS_PER_PROCESS, work

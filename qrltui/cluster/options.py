@@ -5,13 +5,12 @@ Each option is declared once, for flags, sweep files and the workbench.
 
 import re
 from collections.abc import Mapping
-from importlib.util import find_spec
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError
 
 from ..envs.errors import InputError
-from ..envs.extras import install_line
+from ..envs.extras import require_extra
 
 # Later in training, a stop would save too little.
 LAST_RUNG = 75
@@ -174,8 +173,7 @@ class Executor(Options, frozen=True):
                 "--address",
             )
         for package in ["ray", *["optuna"] * bool(tuning and tuning.proposes)]:
-            if not find_spec(package):
-                raise InputError(f"{package} is not installed. To add it: {install_line('ray')}")
+            require_extra("ray", package)
         return chosen
 
 

@@ -3,8 +3,9 @@
 from ..agents.blueprint import Blueprint
 from ..agents.noise.settings import NoiseSettings
 from ..envs.catalogue import YARDSTICKS
+from ..envs.resolving import resolve_env
 from ..envs.settings import EnvSettings
-from ..envs.task import Task, resolve_env
+from ..envs.task import Task
 from ..text import counted
 
 

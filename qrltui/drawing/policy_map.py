@@ -7,9 +7,9 @@ from rich.text import Text
 
 from ..envs import LAKE, lake
 from ..envs.canvas import Canvas, centred, side_by_side, stacked
+from ..envs.catalogue import MAZES
 from ..envs.layout import TARGET, WALL
 from ..envs.maze import MazeEnv
-from ..envs.task import MAZES
 from ..store.recordings import Views
 from .agent_art import AgentArt
 from .axes import Axis

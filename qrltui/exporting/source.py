@@ -1,5 +1,6 @@
 """What an export reads: one seed of one checkpoint, as plain arrays. No engine is loaded."""
 
+import logging
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,10 +9,11 @@ from typing import Any
 import numpy as np
 
 from ..envs.errors import InputError, whole_number
-from ..envs.task import make_env
+from ..envs.making import make_env
 from ..envs.trust import require
 from ..named_code import played_code
-from ..store.files import Arrays, load_arrays, under
+from ..store.checkpoints import Saved, load_checkpoint, misfit
+from ..store.files import Arrays, under
 from ..store.recordings import Episode, load_episodes
 from ..store.run import Checkpoint, Run
 
@@ -58,7 +60,7 @@ class Source:
                 for name, shape in shapes.items()
             }
         except (KeyError, ValueError):
-            raise self._misfit() from None
+            raise misfit(self.run) from None
         if not all(np.isfinite(array).all() for array in own.values()):
             raise InputError(f"seed {self.seed} has weights that are not finite. Use another.")
         return [{name: array[actor] for name, array in own.items()} for actor in range(count)]
@@ -73,7 +75,7 @@ class Source:
         config, step = self.plan.config, int(self._saved["step"][self._row])
         lines = [
             f"Run {self.run.name!a} on {config.env.id!a}, exported by qrltui.",
-            f"Seed {self.seed}, {self.options.checkpoint} checkpoint, step {step:,}.",
+            f"Seed {self.seed}, {self._checkpoint.which} checkpoint, step {step:,}.",
         ]
         if config.noise != type(config.noise)():
             lines.append("It was trained under shots or noise, which are left out here.")
@@ -102,19 +104,19 @@ class Source:
         return next((episode for episode in episodes if episode.seed == self.seed), None)
 
     @cached_property
+    def _checkpoint(self) -> Saved:
+        saved = load_checkpoint(self.run, self.options.checkpoint, self.plan)
+        if saved.fallback:
+            logging.getLogger("qrltui").warning(saved.fallback)
+        return saved
+
+    @property
     def _saved(self) -> Arrays:
-        run, which = self.run, self.options.checkpoint
-        if not run.checkpoint_path(which).exists():
-            raise InputError(f"'{run.name}' has no {which} checkpoint: it is {run.status.state}.")
-        return load_arrays(run.checkpoint_path(which))
+        return self._checkpoint.arrays
 
     @cached_property
     def _row(self) -> int:
         seeds = self._saved["seeds"].tolist()
         if self.seed not in seeds:
-            raise self._misfit()
+            raise misfit(self.run)
         return int(seeds.index(self.seed))
-
-    def _misfit(self) -> InputError:
-        name = self.run.name
-        return InputError(f"the config of '{name}' no longer fits its checkpoint. Undo the edit.")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..analysis.comparison import Recipe
 from ..config import Choices
-from ..envs.task import MAZES
+from ..envs.catalogue import MAZES
 from ..sources import load_source
 
 

@@ -13,10 +13,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..gpus import Gpu
-from ..machine import cores, total_memory
+from ..machine import USABLE_SHARE, cores, total_memory
 from .files import is_locked, try_lock
-
-_SHARE_OF_MEMORY = 0.8
 
 
 class Ticket:
@@ -33,7 +31,7 @@ class Ticket:
         """How many workers are ahead, or 0 once there is a core and memory for this one."""
         ahead = [path for path in self._others() if _numbers(path) < _numbers(self._path)]
         memory = sum(_numbers(path)[1] for path in ahead) + self._memory
-        fits = len(ahead) < cores() and memory <= _SHARE_OF_MEMORY * total_memory()
+        fits = len(ahead) < cores() and memory <= USABLE_SHARE * total_memory()
         return 0 if fits else len(ahead)
 
     def take_gpu(self, gpus: list[Gpu], can_wait: bool) -> Gpu | None:
@@ -47,7 +45,7 @@ class Ticket:
 
             def rank(gpu: Gpu) -> tuple[bool, int, float]:
                 # A worker that is still compiling has not yet taken its memory.
-                unpromised = _SHARE_OF_MEMORY * (gpu.total or math.inf) - sum(taken[gpu.uuid])
+                unpromised = USABLE_SHARE * (gpu.total or math.inf) - sum(taken[gpu.uuid])
                 room = min(math.inf if gpu.free is None else gpu.free, unpromised)
                 return room < self._memory, len(taken[gpu.uuid]), -room
 

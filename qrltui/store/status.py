@@ -88,6 +88,10 @@ class Status(BaseModel, allow_inf_nan=False):
     """The lowest seed's latest mean; None unless the circuit is photonic."""
     lowest_kept_norm: float | None = None
 
+    def add_notes(self, *texts: str) -> None:
+        """Each only once: what is trained again after a kill happens again."""
+        self.notes += [text for text in texts if text not in self.notes]
+
     @property
     def is_active(self) -> bool:
         return self.state in ACTIVE

@@ -21,6 +21,7 @@ from ..envs.trust import Code, require
 from ..named_code import named_code
 from ..plan import Plan, budget_shortfall, make_plan
 from ..store.files import is_locked, replace_text, try_lock
+from ..store.job import Job
 from ..store.run import Run
 from ..store.runs import Runs
 from .axes import Axis, short_keys, short_value
@@ -167,7 +168,7 @@ class Sweep:
     def has_work(self, plans: dict[str, Plan]) -> bool:
         return bool(plans or (self.unproposed and not self.is_driven))
 
-    def make_jobs(self, plans: dict[str, Plan]) -> list[control.Job]:
+    def make_jobs(self, plans: dict[str, Plan]) -> list[Job]:
         """The first thing that writes to disk. `plans` come from `to_train`."""
         groups.allow_open_files(len(plans))
         self._store()

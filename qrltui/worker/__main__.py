@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from ..control import Job
+from ..store.job import Job
 from ..store.run import Run
 from .jobs import work
 

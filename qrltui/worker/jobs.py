@@ -1,15 +1,17 @@
 """Seeing jobs through: waiting for a turn, grouping, obeying a stop, and recording a failure."""
 
+import gc
 import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 from ..agents.startup import choose_engine, claim_one_device
-from ..control import Job, detach
+from ..control import detach
 from ..envs.errors import InputError, TrainingError
 from ..gpus import Gpu, visible_gpus
 from ..signals import noting_signals
+from ..store.job import Job
 from ..store.queue import Ticket
 from ..store.run import Run
 from ..store.runs import Runs
@@ -48,6 +50,8 @@ def work(
                 if queued_at and left and trained >= GROUPS_PER_PROCESS and not signalled.is_set():
                     detach(*left)
                     break
+                if trained:
+                    gc.collect()  # The last group's arrays.
                 fresh = [Group(members, signalled) for members in parts]
                 for waiting in fresh[1:]:
                     with _outcome_recorded(waiting):

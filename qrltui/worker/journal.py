@@ -1,9 +1,6 @@
 """Writing one run's status, logs and checkpoints as it trains."""
 
-import os
-import time
 from collections.abc import Callable
-from contextlib import suppress
 from copy import deepcopy
 from functools import cached_property
 from typing import Any
@@ -11,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..config import FORMAT
-from ..control import Job
-from ..store.files import Arrays, keep_as, load_arrays, open_plain, prefixed, save_arrays, under
+from ..store.files import Arrays, keep_as, load_arrays, prefixed, save_arrays, under
+from ..store.job import Job
 from ..store.logs import EPISODE_COLUMNS, LogWriter, metric_columns
 from ..store.recovery import mark_arrays
 from ..store.run import Run
@@ -26,7 +23,7 @@ _STEPS_PER_METRIC_ROW = 512
 
 class Journal:
     def __init__(self, job: Job, watch: Callable[[Run, Status], None] | None) -> None:
-        self.run, self._lock, self._watch = job.run, job.lock, watch
+        self.run, self.log, self._job, self._watch = job.run, job.log, job, watch
         self.plan, self.status = job.run.plan, job.run.stored_status()
         self.seeds = np.array(self.plan.config.run.seed_list)
         self.has_ended = False
@@ -35,7 +32,6 @@ class Journal:
         self.diverged = np.full(len(self.seeds), -1)
         """The update in which each seed did, or −1."""
         self._search: Search | None = None
-        self._lock_file = os.fstat(job.lock.fileno())
 
     @cached_property
     def saved(self) -> Arrays:
@@ -197,7 +193,7 @@ class Journal:
         if self.has_ended:
             return
         try:
-            if self._is_in_place:
+            if self._job.is_in_place:
                 write(*arguments)
                 return
         except OSError as error:
@@ -215,9 +211,7 @@ class Journal:
 
     def note(self, text: str) -> None:
         self.log(text)
-        # What is trained again after a kill happens again.
-        if text not in self.status.notes:
-            self.status.notes.append(text)
+        self.status.add_notes(text)
 
     def end(self, state: Any, message: str = "") -> None:
         """Never fails for want of room. If nothing can be written, `unrecorded` says why."""
@@ -225,17 +219,13 @@ class Journal:
             return
         self.has_ended, self.status.seconds_left = True, None
         self.status.state, self.status.message = state, message
-        with self._lock:
-            if not self._is_in_place:
-                self.unrecorded = (
-                    f"'{self.run.name}' was moved or deleted while it trained. "
-                    "If it was moved, resume it where it is now."
-                )
+        with self._job.lock:
+            if not self._job.is_in_place:
+                self.unrecorded = self._job.why_lost
                 return
             self.log(f"{state}. {message}")
             try:
-                self.run.stop_path.unlink(missing_ok=True)
-                self.run.write_last_status(self.status)
+                self._job.write_end(self.status)
             except OSError as error:
                 reason = message or f"Cannot write to {self.run.path}: {error.strerror}."
                 self.unrecorded = f"'{self.run.name}' {state}. {reason}"
@@ -246,23 +236,9 @@ class Journal:
         if not self.has_ended:
             self._tell()
 
-    def log(self, text: str) -> None:
-        line = f"{time.strftime('%Y-%m-%d %H:%M:%S')} {text.strip()}\n"
-        if self._is_in_place:
-            with suppress(OSError), open_plain(self.run.log_path, "ab") as log:
-                log.write(line.encode(errors="replace"))
-
     def _tell(self) -> None:
         if self._watch:
             self._watch(self.run, self.status)
-
-    @property
-    def _is_in_place(self) -> bool:
-        """Whether the run's path still leads to the folder that is locked, and not to another."""
-        try:
-            return os.path.samestat(self._lock_file, self.run.lock_path.stat())
-        except OSError:
-            return False
 
     @property
     def _is_searching(self) -> bool:
@@ -289,7 +265,7 @@ class Journal:
 
 
 def _known(value: float) -> float | None:
-    return round(value, 6) if np.isfinite(value) else None
+    return float(f"{value:.7g}") if np.isfinite(value) else None
 
 
 def _lower(earlier: float | None, value: float) -> float:

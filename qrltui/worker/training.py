@@ -18,7 +18,8 @@ from ..agents.player import Player
 from ..agents.search.trainer import INNER, Numbers, SearchTrainer
 from ..agents.settings import TRUE_NORM
 from ..agents.start import Start, cold_start
-from ..agents.trainer import Report, Trainer
+from ..agents.step import Report
+from ..agents.trainer import Trainer
 from ..envs.errors import InputError, TrainingError
 from ..envs.steppers import Stepper, make_stepper
 from ..machine import cores

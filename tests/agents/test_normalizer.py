@@ -1,8 +1,9 @@
 import numpy as np
 
 from qrltui.agents.normalizer import Moments, fit
+from qrltui.envs.making import make_env, observation_table
+from qrltui.envs.resolving import resolve_env
 from qrltui.envs.settings import EnvSettings
-from qrltui.envs.task import make_env, observation_table, resolve_env
 
 
 def test_merged_moments_are_those_of_all_the_data():

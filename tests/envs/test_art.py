@@ -5,9 +5,10 @@ import pytest
 
 from qrltui.envs.art import Art, picture
 from qrltui.envs.catalogue import BUILT_IN
+from qrltui.envs.making import make_env
 from qrltui.envs.observations import Flattener
+from qrltui.envs.resolving import resolve_env
 from qrltui.envs.settings import EnvSettings
-from qrltui.envs.task import make_env, resolve_env
 
 
 def art_of(**settings):

@@ -9,10 +9,11 @@ from qrltui.agents import engine
 from qrltui.envs import BUILDER
 from qrltui.envs.art import Art
 from qrltui.envs.errors import InputError
+from qrltui.envs.making import make_env
+from qrltui.envs.resolving import resolve_env
 from qrltui.envs.settings import EnvSettings
 from qrltui.envs.steppers import make_stepper
 from qrltui.envs.target import as_kets, read_target
-from qrltui.envs.task import make_env, resolve_env
 
 engine.allow_dtype("float64")
 

@@ -10,9 +10,9 @@ import pytest
 
 import qrltui
 from qrltui.envs.errors import InputError
+from qrltui.envs.resolving import resolve_env
 from qrltui.envs.settings import EnvSettings
 from qrltui.envs.steppers import make_stepper
-from qrltui.envs.task import resolve_env
 
 CORRIDOR = """
 import numpy as np
@@ -64,7 +64,7 @@ import sys
 import numpy as np
 from qrltui.envs.art import Art
 from qrltui.envs.catalogue import BUILT_IN
-from qrltui.envs.task import make_env
+from qrltui.envs.making import make_env
 from qrltui.plan import make_plan
 
 assert (BUILT_IN["qrltui/Corridor-v0"], BUILT_IN["qrltui/Crowd-v0"]) == ("Walk", "Vote")

@@ -19,4 +19,4 @@ def test_each_extras_line_installs_what_the_project_declares(request):
 def test_a_missing_extra_is_refused_with_its_line(monkeypatch):
     monkeypatch.setattr(extras, "find_spec", lambda _: None)
     with pytest.raises(InputError, match=r"jax is not installed.*pip install 'jax"):
-        extras.require_extra("jax")
+        extras.require_extra("jax", "jax")

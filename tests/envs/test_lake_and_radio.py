@@ -5,8 +5,8 @@ from gymnasium.utils.env_checker import check_env
 
 from qrltui.envs import LAKE, RADIO
 from qrltui.envs.errors import InputError
+from qrltui.envs.resolving import resolve_env
 from qrltui.envs.settings import EnvSettings
-from qrltui.envs.task import resolve_env
 
 
 def play(env_id, actions, **kwargs):

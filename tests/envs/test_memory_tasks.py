@@ -10,9 +10,10 @@ from qrltui.agents import engine
 from qrltui.envs import PO_CARTPOLE, PO_CARTPOLE_HARD, RECALL
 from qrltui.envs.art import Art
 from qrltui.envs.errors import InputError
+from qrltui.envs.making import make_env
+from qrltui.envs.resolving import resolve_env
 from qrltui.envs.settings import EnvSettings
 from qrltui.envs.steppers import make_stepper
-from qrltui.envs.task import make_env, resolve_env
 
 engine.allow_dtype("float64")
 

@@ -10,9 +10,10 @@ import pytest
 from qrltui.agents import engine
 from qrltui.envs.art import Art
 from qrltui.envs.errors import InputError
+from qrltui.envs.making import as_table, make_env
+from qrltui.envs.resolving import resolve_env
 from qrltui.envs.settings import EnvSettings
 from qrltui.envs.steppers import make_stepper
-from qrltui.envs.task import as_table, make_env, resolve_env
 
 pytest.importorskip("minigrid")
 engine.allow_dtype("float64")
@@ -123,7 +124,8 @@ def test_drawing_does_not_import_the_package_and_making_prints_nothing():
     script = f"""
 import sys, numpy
 from qrltui.envs.art import Art, EnvSettings
-from qrltui.envs.task import Task, make_env
+from qrltui.envs.task import Task
+from qrltui.envs.making import make_env
 task = Task.model_validate_json({resolve_env(EnvSettings(id=ROOM))[1].model_dump_json()!r})
 Art(EnvSettings(id={ROOM!r}), task).frame(numpy.zeros(147), 38, 10, False)
 assert not {{"minigrid", "keras"}} & set(sys.modules)

@@ -6,10 +6,11 @@ import pytest
 
 from qrltui.agents import engine
 from qrltui.envs.catalogue import PHYSICS
+from qrltui.envs.making import make_env
 from qrltui.envs.observations import Flattener
+from qrltui.envs.resolving import resolve_env
 from qrltui.envs.settings import EnvSettings
 from qrltui.envs.steppers import make_stepper
-from qrltui.envs.task import make_env, resolve_env
 
 engine.allow_dtype("float64")
 

@@ -9,8 +9,10 @@ from gymnasium.utils.env_checker import check_env
 from pydantic import ValidationError
 
 from qrltui.envs.errors import InputError
+from qrltui.envs.making import make_env
+from qrltui.envs.resolving import resolve_env
 from qrltui.envs.settings import EnvSettings
-from qrltui.envs.task import Task, make_env, resolve_env
+from qrltui.envs.task import Task
 
 
 @pytest.fixture

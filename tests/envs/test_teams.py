@@ -22,11 +22,13 @@ from qrltui.envs import DRONES, OFFLOADING
 from qrltui.envs.art import Art
 from qrltui.envs.drones import USERS, Drones
 from qrltui.envs.errors import InputError
+from qrltui.envs.making import make_env
 from qrltui.envs.offloading import Offloading
 from qrltui.envs.parallel import DronesEnv, OffloadingEnv
+from qrltui.envs.resolving import resolve_env
 from qrltui.envs.settings import EnvSettings
 from qrltui.envs.steppers import make_stepper
-from qrltui.envs.task import Task, make_env, resolve_env
+from qrltui.envs.task import Task
 from qrltui.store.recordings import Episode
 
 engine.allow_dtype("float64")

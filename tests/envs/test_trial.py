@@ -9,8 +9,9 @@ from gymnasium import spaces
 
 from qrltui.envs.errors import InputError
 from qrltui.envs.observations import Flattener, Part
+from qrltui.envs.resolving import resolve_env
 from qrltui.envs.settings import EnvSettings
-from qrltui.envs.task import Task, resolve_env
+from qrltui.envs.task import Task
 
 PAIR, GREY = spaces.Box(-5, 5, (2,)), spaces.Box(0, 255, (8, 8), np.uint8)
 # Tasks are remembered by their settings, so each environment needs its own id.

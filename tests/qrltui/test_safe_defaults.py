@@ -38,7 +38,7 @@ def test_a3c_takes_turns_on_a_host_environment_unless_asked():
 
 
 def test_a_missing_jax_names_its_install_line(monkeypatch):
-    monkeypatch.setattr("qrltui.plan.find_spec", lambda name: name != "jax")
+    monkeypatch.setattr("qrltui.envs.extras.find_spec", lambda name: name != "jax")
     with pytest.raises(InputError, match=r"jax is not installed.*pip install 'jax"):
         make_plan({"run.engine": "jax"})
 

@@ -57,7 +57,7 @@ def test_a_run_that_has_taken_the_name_is_left_alone(new_ledger, tmp_path):
 def test_a_verdict_is_kept_when_the_log_has_no_room(new_ledger, monkeypatch):
     ledger = new_ledger()
     ledger.verdict = f"{groups.PRUNED} it lagged."
-    monkeypatch.setattr(mirror, "append", no_room)
+    monkeypatch.setattr("qrltui.store.job.open_plain", no_room)
     ledger.end("stopped")
     assert groups.member_state(ledger.run.status) == "pruned"
 

@@ -100,7 +100,7 @@ UNPACK = """
 import pathlib, pickle
 from qrltui.config import validate
 from qrltui.named_code import named_code
-from qrltui.envs.task import make_env
+from qrltui.envs.making import make_env
 from qrltui.envs.trust import lend
 choices, luggage = pickle.load(open("sent", "rb"))
 places = luggage.unpack(pathlib.Path("node").absolute())

@@ -89,3 +89,12 @@ def test_curves_are_those_of_the_logs(runs_dir, reader, tmp_path, monkeypatch):
     assert len(means) > 150 and [float(row["mean_return"]) for row in rows] == pytest.approx(means)
     losses = csv.DictReader(Path("out/losses.csv").read_text().splitlines())
     assert [row["seed"] + ":" + row["kl"] for row in losses] == ["3:0.5", "3:1", "4:0.5", "4:1"]
+
+
+def test_a_status_keeps_the_digits_of_a_tiny_score(runs_dir):
+    job = control.new_job(Runs(), make_plan({"run.seeds": 2}))
+    with job.lock:
+        journal, shape = opened(job), (1, 128, 2, 4)
+        metrics = {name: np.zeros((1, 2)) for name in journal.plan.config.metrics}
+        journal.record(np.full(shape, 1.25e-8), np.ones(shape, int), metrics, 1.0)
+    assert [seed.mean_return for seed in journal.status.seeds] == [1.25e-8] * 2

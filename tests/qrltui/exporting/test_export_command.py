@@ -110,3 +110,14 @@ def test_a_runs_own_module_is_imported_only_after_a_yes(make_run, command, monke
     assert command("run -f qasm3")[0] == 0
     assert [command(f"run -f {name}")[0] for name in ("script", "qasm2", "gif")] == [1, 1, 1]
     assert not Path("imported").exists()
+
+
+def test_a_damaged_checkpoint_is_replaced_by_the_one_before(make_run, command, caplog):
+    run = make_run()
+    assert command("run -o whole.qasm")[0] == 0
+    run.checkpoint_path().rename(run.checkpoint_path("previous"))
+    run.checkpoint_path().write_bytes(b"PK")
+    assert command("run -o mended.qasm")[0] == 0
+    whole = Path("whole.qasm").read_text()
+    assert Path("mended.qasm").read_text() == whole.replace("latest", "previous") != whole
+    assert "so this is the previous one" in caplog.text

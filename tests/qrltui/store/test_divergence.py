@@ -7,7 +7,7 @@ import pytest
 
 import qrltui
 from qrltui import InputError, TrainingError, control
-from qrltui.agents.trainer import Trainer
+from qrltui.agents.step import Step
 from qrltui.analysis.comparison import Recipe, compare
 from qrltui.analysis.curves import load_curves
 from qrltui.drawing.curves import Curves, Framing
@@ -65,16 +65,16 @@ def test_the_others_train_on_as_they_would_have(tiny, copied, chosen):
 def test_a_divergence_within_a_call_keeps_the_last_finite_weights(
     tiny, halves, runs_dir, monkeypatch
 ):
-    scheduled = Trainer._scheduled
+    scheduled = Step.scheduled
 
-    def with_endless_rate(trainer, state, numbers):
+    def with_endless_rate(step, state, numbers):
         from keras import ops
 
-        numbers, key = scheduled(trainer, state, numbers), "learner.learning_rate"
+        numbers, key = scheduled(step, state, numbers), "learner.learning_rate"
         is_hit = ops.logical_and(ops.equal(state.seeds, 1), ops.equal(state.update, 10))[:, None]
         return numbers | {key: ops.where(is_hit, numbers[key] * np.inf, numbers[key])}
 
-    monkeypatch.setattr(Trainer, "_scheduled", with_endless_rate)
+    monkeypatch.setattr(Step, "scheduled", with_endless_rate)
     monkeypatch.setattr("qrltui.worker.training._SECONDS_PER_CALL", 1e9)
     monkeypatch.setattr("qrltui.worker.training._LONGEST_CALL", 1e9)
     run = qrltui.train(tiny | {"run.episodes": 60}, steps=10**5)

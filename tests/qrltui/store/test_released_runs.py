@@ -11,7 +11,7 @@ import pytest
 import qrltui
 from qrltui import InputError, control
 from qrltui.analysis.curves import run_curves
-from qrltui.envs.task import make_env
+from qrltui.envs.making import make_env
 from qrltui.plan import make_plan
 from qrltui.store.files import load_arrays, save_arrays
 from qrltui.store.recordings import load_episodes

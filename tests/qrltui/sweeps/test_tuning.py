@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from qrltui.cluster import instance, options
+from qrltui.cluster import instance
 from qrltui.cluster.options import Executor, Tuning
 from qrltui.cluster.packing import pack
 from qrltui.envs.errors import InputError
@@ -39,7 +39,7 @@ def test_options_that_make_no_sense_are_refused(runs, sweep_command, flags, reas
 
 
 def test_a_missing_extra_names_its_install_line(runs, sweep_command, monkeypatch):
-    monkeypatch.setattr(options, "find_spec", lambda name: None)
+    monkeypatch.setattr("qrltui.envs.extras.find_spec", lambda name: name != "ray")
     with pytest.raises(InputError, match=r"ray is not installed.*pip install.*ray\[tune\].*optuna"):
         sweep_command(*RATES, "--executor", "ray")
 

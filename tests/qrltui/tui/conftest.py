@@ -9,7 +9,7 @@ import pytest
 
 from qrltui import control
 from qrltui.envs import LAKE
-from qrltui.envs.task import make_env, observation_table
+from qrltui.envs.making import make_env, observation_table
 from qrltui.plan import make_plan
 from qrltui.store.logs import EPISODE_COLUMNS, LogWriter, metric_columns
 from qrltui.store.recordings import Episode, Views, save_episodes, save_views

@@ -19,8 +19,8 @@ from qrltui.cli.trusting import trust as trust_command
 from qrltui.config import choices_toml, validate
 from qrltui.envs import trust
 from qrltui.envs.errors import InputError
+from qrltui.envs.making import make_env
 from qrltui.envs.settings import EnvSettings
-from qrltui.envs.task import make_env
 from qrltui.plan import make_plan
 from qrltui.store.files import save_arrays
 from qrltui.sweeps.axes import parse_axes

@@ -128,7 +128,7 @@ def launched(monkeypatch):
         requests.append((len(plans), executor.given, sweep.get("record", {}).get("tuning")))
         raise InputError("no node has room.")
 
-    monkeypatch.setattr("qrltui.cluster.options.find_spec", bool)
+    monkeypatch.setattr("qrltui.envs.extras.find_spec", bool)
     for module in ("sweeps.sweep", "paper.reproduction"):
         monkeypatch.setattr(f"qrltui.{module}.launch", launch)
     return requests
