@@ -20,9 +20,7 @@ from .model import Model
 from .normalizer import Normalizer
 from .optimizers import Optimizer
 from .randomness import Draws
-from .rollout import (
-    Episodes,
-)
+from .rollout import Episodes
 from .settings import TRUE_NORM
 from .shards import joined, shard, share_out, side_by_side
 from .start import Start
