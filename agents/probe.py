@@ -80,7 +80,7 @@ class Probe:
     def _arguments(self, sample: Sample, factors: dict[str, np.ndarray], first: int) -> Tree:
         """The last pass repeats a draw, since another shape would need another compile."""
         rows = np.minimum(np.arange(first, first + self.rows), sample.size - 1)
-        zeros = {name: np.zeros((self.rows, width)) for name, width in self._widths.items()}
+        zeros = {name: np.zeros((self.rows, n), self.dtype) for name, n in self._widths.items()}
         given = (*sample.take(rows), zeros | {name: one[rows] for name, one in factors.items()})
         return map_tree(lambda leaf: np.asarray(leaf, self.dtype), given)
 
