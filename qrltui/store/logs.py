@@ -165,7 +165,7 @@ def _parse_rows(lines: bytes, columns: tuple[str, ...], wanted: tuple[str, ...])
     table = np.loadtxt(
         io.BytesIO(lines), delimiter=",", usecols=places, ndmin=2, comments=None, quotechar='"'
     )
-    if lines.count(b",") != len(table) * (len(columns) - 1):
+    if {line.count(b",") for line in lines.splitlines() if line.strip()} != {len(columns) - 1}:
         raise ValueError(f"a row does not have {len(columns)} values")
     rows = dict(zip(wanted, table.T, strict=True))
     for name in {*_WHOLE_NUMBERS, "seconds"}.intersection(wanted):

@@ -125,7 +125,9 @@ def test_some_columns_are_read_as_among_all(path, rng):
     ]
 
 
-@pytest.mark.parametrize("row", [b"0,1,7,5,7\n", b"0,1,7,0,2,14,5,7,0.2\n"])
+@pytest.mark.parametrize(
+    "row", [b"0,1,7,5,7\n", b"0,1,7,0,2,14,5,7,0.2\n", b"0,1,7,5,7\n0,0,2,14,5,7,0.2\n"]
+)
 def test_a_row_of_another_length_is_damage_whatever_is_read(path, row):
     path.write_bytes(HEADER + b"0,0,7,5,7,0.1\n" + row)
     with pytest.raises(InputError, match="6 values"):
